@@ -1,0 +1,1 @@
+"""The service. It imports neither torch nor `offline`."""

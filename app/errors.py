@@ -1,0 +1,5 @@
+"""Faults that the user can mend. Each reaches them as one message, with no traceback."""
+
+
+class SegueError(Exception):
+    """A fault whose message names the cause and the fix."""

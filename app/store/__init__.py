@@ -1,0 +1,1 @@
+"""The event log, visitors' histories and small documents, on SQLite or Redis."""

@@ -1,0 +1,1 @@
+"""Long runs that measure accuracy and speed."""

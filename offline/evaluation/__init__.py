@@ -1,0 +1,1 @@
+"""Measuring accuracy through the serving engine."""

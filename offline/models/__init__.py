@@ -1,0 +1,1 @@
+"""RUEL, ISSR and the blend's head, as torch modules."""
