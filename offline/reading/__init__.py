@@ -1,0 +1,1 @@
+"""Reads the files that users bring: events, browsing sessions and catalogues."""

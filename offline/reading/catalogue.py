@@ -1,0 +1,39 @@
+"""Reads a catalogue: the items' titles and attributes."""
+
+from pathlib import Path
+
+import polars as pl
+
+from offline.reading.columns import CatalogueColumns, known_names, listed, match_columns
+from offline.reading.formats import open_table
+from offline.reading.ids import clean_ids
+from offline.reading.rows import Reading, Rows
+from offline.reading.source import Source
+
+
+def read_catalogue(path: Path, columns: CatalogueColumns = CatalogueColumns()) -> Reading:  # noqa: B008
+    """One row an item, as `item_id`, `title` and `attributes`: a JSON object of the other columns."""
+    source = Source(path, "items-", columns.items_encoding)
+    chosen = {"id": columns.items_id_column, "title": columns.items_title_column}
+    table = open_table(source, known_names(chosen))
+    found = match_columns(source, table.names, chosen)
+    id_option = source.option("id-column")
+    if "id" not in found:
+        raise source.error(
+            f"found no column of item ids among {listed(table.names)}. "
+            f"Give a name or a position with {id_option}."
+        )
+    attributes = [name for name in table.names if name not in found.values()]
+    rows = Rows(source, table, found, attributes)
+    if attributes:
+        rows.note(f"Kept {listed(attributes)} as attributes.")
+    if "title" not in found:
+        rows.note(f"Found no titles. {source.option('title-column')} names a column.")
+
+    clean_ids(rows, "id")
+    fix = f"Choose another column with {id_option}."
+    rows.drop(pl.col("id").is_null(), f"no id in '{found['id']}'", fix)
+    # The last row wins, as it would if the rows were sent as updates one by one.
+    rows.drop(~pl.col("id").is_last_distinct(), "an id that a later row repeats", fix)
+    title = pl.col("title") if "title" in found else pl.lit(None, pl.String)
+    return rows.reading(rows.frame.select(item_id="id", title=title, attributes="attributes"), "item")

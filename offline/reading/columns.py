@@ -1,0 +1,118 @@
+"""Decides which column is which, from the usual names and the user's options."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from offline.reading.source import Source
+
+
+@dataclass(frozen=True)
+class EventColumns:
+    """How to read a file of events, where its header does not say."""
+
+    user_column: str | None = None
+    """The column of user ids: its name, or its position counted from 1."""
+    session_column: str | None = None
+    """The column of session ids: its name or position."""
+    item_column: str | None = None
+    """The column of item ids: its name or position."""
+    time_column: str | None = None
+    """The column of times: its name or position."""
+    type_column: str | None = None
+    """The column of event types, such as view or purchase: its name or position."""
+    time_format: str | None = None
+    """A strptime pattern for the times, such as '%d/%m/%Y %H:%M'."""
+    encoding: str | None = None
+    """The file's encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
+
+
+@dataclass(frozen=True)
+class CatalogueColumns:
+    """How to read a catalogue, where its header does not say."""
+
+    items_id_column: str | None = None
+    """The catalogue's column of item ids: its name, or its position counted from 1."""
+    items_title_column: str | None = None
+    """The catalogue's column of titles: its name or position."""
+    items_encoding: str | None = None
+    """The catalogue's encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
+
+
+_ITEM_IDS = """item_id product_id movie_id article_id track_id song_id video_id book_id content_id
+    business_id artist_id sku sku_id parent_asin asin isbn stock_code iid"""
+_USUAL = {
+    "user": "user_id customer_id visitor_id client_id member_id reviewer_id uid user customer visitor",
+    "session": "session_id visit_id user_session session sid",
+    "item": f"{_ITEM_IDS} item product movie",
+    "time": """timestamp event_timestamp event_time datetime ts unix_time unix_review_time created_at
+        occurred_at time event_date invoice_date order_date date""",
+    "type": "event_type type event event_name action interaction_type behavior_type",
+    "day": "date event_date",
+    "offset": "timeframe",
+    "id": f"{_ITEM_IDS} id item product",
+    "title": "title name item_title item_name product_title product_name movie_title movie_name",
+}
+
+
+def plain(name: str) -> str:
+    """`User ID`, `userId`, `USER_ID` and RecBole's `user_id:token` are all `userid`."""
+    return re.sub(r"[\W_]", "", re.sub(r":(token|float|\d+)(_seq)?$", "", name.strip().casefold()))
+
+
+USUAL = {role: [plain(name) for name in names.split()] for role, names in _USUAL.items()}
+"""For each role, the names that it goes by, likeliest first."""
+
+
+def known_names(chosen: Mapping[str, str | None]) -> set[str]:
+    """The names that mark a line as the header. `chosen` maps each role to the user's option, if any."""
+    named = {plain(choice) for choice in chosen.values() if choice and not choice.isdecimal()}
+    return named.union(*(USUAL[role] for role in chosen)) - {""}
+
+
+def match_columns(source: Source, names: Sequence[str], chosen: Mapping[str, str | None]) -> dict[str, str]:
+    """Maps each role that the file fills to its column. No column fills two."""
+    found: dict[str, str] = {}
+    for role, choice in chosen.items():
+        if choice is not None:
+            name = _chosen_column(source, names, role, choice)
+            if name in found.values():
+                raise source.error(f"two options name column '{name}'. Change {source.option(role)}-column.")
+            found[role] = name
+    for role in chosen:
+        free = [name for name in names if name not in found.values()]
+        if role not in found and (usual := _first_match(source, free, role, USUAL[role])):
+            found[role] = usual
+    return {role: found[role] for role in chosen if role in found}
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    shown = ", ".join(repr(name[:40]) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def _chosen_column(source: Source, names: Sequence[str], role: str, choice: str) -> str:
+    if choice in names:
+        return choice
+    if choice.isdecimal() and 1 <= int(choice) <= len(names):
+        return names[int(choice) - 1]
+    if name := _first_match(source, names, role, [plain(choice)]):
+        return name
+    raise source.error(
+        f"there is no column '{choice}'. Give {source.option(role)}-column one of {listed(names)}, "
+        f"or a position from 1 to {len(names)}."
+    )
+
+
+def _first_match(source: Source, names: Sequence[str], role: str, wanted: Sequence[str]) -> str | None:
+    plain_names = {name: plain(name) for name in names}
+    for key in wanted:
+        matches = [name for name in names if plain_names[name] == key]
+        if len(matches) > 1:
+            raise source.error(
+                f"columns {listed(matches)} have the same name. "
+                f"Keep one, or choose with {source.option(role)}-column."
+            )
+        if matches:
+            return matches[0]
+    return None

@@ -1,0 +1,100 @@
+"""Reads CSV, TSV and `::` files."""
+
+import csv
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+import polars as pl
+
+from offline.reading.layout import SAMPLE_LINES, find_layout, unnamed
+from offline.reading.source import MAX_LINE, Source
+from offline.reading.table import FAULT, json_object, null_if_empty
+
+UNIT = "\x1f"
+"""ASCII's unit separator, which stands between cells once their quotes are gone."""
+
+TOTAL = r"(?i)^\s*(grand |sub)?totals?:?\s*$"
+
+csv.field_size_limit(MAX_LINE)
+
+
+class Delimited:
+    def __init__(self, source: Source, known: Collection[str]) -> None:
+        self._source = source
+        self._layout = find_layout(next(source.lines())["line"].head(SAMPLE_LINES).to_list(), known)
+        self.names = self._layout.names
+        self.description = f"{source.encoding}, {self._layout.description}"
+
+    def blocks(self, columns: Mapping[str, str], attributes: Sequence[str] | None) -> Iterator[pl.DataFrame]:
+        cells = {
+            name: null_if_empty(pl.col(f"field_{index}").str.strip_chars())
+            for index, name in enumerate(self.names)
+        }
+        selected = [cells[name].alias(role) for role, name in columns.items()]
+        if attributes is not None:
+            # A separator at the end of the header makes a column that is not one.
+            stub = unnamed(len(self.names)) if self._layout.has_header else None
+            selected.append(json_object({name: cells[name] for name in attributes if name != stub}))
+        for records, separator in self._records():
+            yield (
+                records.lazy()
+                .filter(pl.col("line").str.strip_chars(f" \t\xa0{separator}") != "")
+                .with_columns(fields=pl.col("line").str.splitn(separator, len(self.names) + 1))
+                .unnest("fields")
+                .select(
+                    "row",
+                    self._fault(separator, [cells[name] for name in columns.values()], columns),
+                    *selected,
+                )
+                .collect()
+            )
+
+    def _fault(self, separator: str, cells: list[pl.Expr], columns: Mapping[str, str]) -> pl.Expr:
+        surplus = pl.col(f"field_{len(self.names)}").str.strip_chars(f" {separator}") != ""
+        header = pl.all_horizontal(cell == name for cell, name in zip(cells, columns.values(), strict=True))
+        remark = pl.col("field_1").is_null() & (len(self.names) > 1)
+        total = pl.col("field_0").str.contains(TOTAL)
+        return (
+            pl.when(header | remark | total)
+            .then(pl.lit("not a record", FAULT))
+            .when(surplus)
+            .then(pl.lit("ragged", FAULT))
+            .alias("fault")
+        )
+
+    def _records(self) -> Iterator[tuple[pl.DataFrame, str]]:
+        """Blocks with one record in each `line`, and the separator at which it can simply be split."""
+        separator = self._layout.separator
+        first = self._layout.top + self._layout.has_header
+        blocks = (block.filter(pl.col("row") >= first) for block in self._source.lines())
+        for block in blocks:
+            if separator != "::" and block["line"].str.contains('"', literal=True).any():
+                yield self._unquoted(block, blocks), UNIT
+            else:
+                yield block, separator
+
+    def _unquoted(self, block: pl.DataFrame, later: Iterator[pl.DataFrame]) -> pl.DataFrame:
+        """Unlike polars's CSV parser, this one takes `12" single` and `a, "b"`, and can name a bad row."""
+        start = block["row"][0]
+        available = block.height
+
+        def lines() -> Iterator[str]:
+            nonlocal available
+            yield from block["line"] + "\n"
+            # Reached only when a quoted line break falls at the end of a block.
+            for following in later:
+                available += following.height
+                yield from following["line"] + "\n"
+
+        reader = csv.reader(lines(), delimiter=self._layout.separator, skipinitialspace=True, strict=True)
+        rows, records = [], []
+        try:
+            while reader.line_num < available:
+                rows.append(start + reader.line_num)
+                records.append(UNIT.join(next(reader)))
+        except csv.Error as error:
+            raise self._source.error(
+                "a quote opens a cell but does not close it. Put the whole cell in quotes, "
+                "and double each quote inside it.",
+                rows[-1],
+            ) from error
+        return pl.DataFrame({"row": rows, "line": records}, schema=block.schema)

@@ -1,0 +1,84 @@
+"""Reads a file of events or of browsing sessions."""
+
+from pathlib import Path
+
+import polars as pl
+
+from offline.reading.columns import USUAL, EventColumns, known_names, listed, match_columns, plain
+from offline.reading.formats import open_table
+from offline.reading.ids import clean_ids, settle_placeholders
+from offline.reading.rows import Reading, Rows
+from offline.reading.source import Source
+from offline.reading.table import null_if_empty
+from offline.reading.times import read_times
+
+DEFAULT_TYPE = "view"
+
+
+def read_events(path: Path, columns: EventColumns = EventColumns(), option_prefix: str = "") -> Reading:  # noqa: B008
+    """The events in file order, as `user_id`, `session_id`, `item_id`, `timestamp` and `type`.
+
+    Each has an item, and a user or a session. Timestamps are microseconds since the epoch: all null if
+    the file has none, otherwise never. With `option_prefix="browsing-"`, messages name
+    `--browsing-item-column` in place of `--item-column`.
+    """
+    source = Source(path, option_prefix, columns.encoding)
+    chosen = {
+        "user": columns.user_column,
+        "session": columns.session_column,
+        "item": columns.item_column,
+        "time": columns.time_column,
+        "type": columns.type_column,
+    }
+    table = open_table(source, known_names(chosen))
+    found = _find_columns(source, table.names, chosen)
+    rows = Rows(source, table, found)
+    if ignored := [name for name in table.names if name not in found.values()]:
+        rows.note(f"Ignored {listed(ignored)}.")
+    _read_ids(rows)
+    read_times(rows, columns.time_format)
+
+    def cells(role: str) -> pl.Expr:
+        return pl.col(role) if role in found else pl.lit(None, pl.String)
+
+    kind = null_if_empty(cells("type").str.strip_chars().str.to_lowercase()).fill_null(DEFAULT_TYPE)
+    frame = rows.frame.select(
+        user_id=cells("user"), session_id=cells("session"), item_id="item", timestamp="timestamp", type=kind
+    )
+    return rows.reading(frame, "event")
+
+
+def _find_columns(source: Source, names: list[str], chosen: dict[str, str | None]) -> dict[str, str]:
+    found = match_columns(source, names, chosen)
+    missing = {}
+    if "item" not in found:
+        missing["item"] = source.option("item-column")
+    if "user" not in found and "session" not in found:
+        missing["user or session"] = f"{source.option('user-column')} or {source.option('session-column')}"
+    if missing:
+        raise source.error(
+            f"found no column of {' ids, and none of '.join(missing)} ids, among {listed(names)}. "
+            f"Give a name or a position with {', and with '.join(missing.values())}."
+        )
+    # Some exports split a time over two columns.
+    for name in names:
+        if "time" in found and name not in found.values():
+            time, other = plain(found["time"]), plain(name)
+            if time in ("time", "eventtime") and other in USUAL["day"]:
+                found["day"] = name
+            elif time in USUAL["day"] and other in USUAL["offset"]:
+                found["offset"] = name
+    return found
+
+
+def _read_ids(rows: Rows) -> None:
+    visitors = [role for role in ("user", "session") if role in rows.columns]
+    for role in (*visitors, "item"):
+        settle_placeholders(rows, role, optional=role != "item" and len(visitors) == 2)
+        clean_ids(rows, role)
+    for roles in (["item"], visitors):
+        rows.drop(
+            pl.all_horizontal(pl.col(roles).is_null()),
+            f"no id in {' or '.join(repr(rows.columns[role]) for role in roles)}",
+            f"Fill it in, or choose another column with {rows.source.option(roles[0])}-column.",
+        )

@@ -1,0 +1,76 @@
+"""Reads JSON Lines: one object a line."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import orjson
+import polars as pl
+
+from offline.reading.source import Source
+from offline.reading.table import MAX_COLUMNS, NO_FAULT, null_if_empty
+
+MAX_DEPTH = 100
+"""The deepest nesting of a record; analytics events reach about ten."""
+
+
+class JsonLines:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.description = f"{source.encoding}, JSON Lines"
+        self.names = self._keys()
+
+    def blocks(self, columns: Mapping[str, str], attributes: Sequence[str] | None) -> Iterator[pl.DataFrame]:
+        # Read as text, 7 and "7" are one id, and no integer passes through a float.
+        schema = dict.fromkeys(columns.values(), pl.String)
+        for block in self._lines():
+            cells = pl.read_ndjson(block["line"].str.join("\n").item().encode(), schema=schema)
+            frame = block.select(
+                "row",
+                NO_FAULT,
+                **{role: null_if_empty(pl.lit(cells[name])) for role, name in columns.items()},
+            )
+            if attributes is not None:
+                objects = [_without(orjson.loads(line), schema) for line in block["line"]]
+                frame = frame.with_columns(attributes=pl.Series(objects))
+            yield frame
+
+    def _lines(self) -> Iterator[pl.DataFrame]:
+        for block in self._source.lines():
+            filled = block.filter(pl.col("line").str.strip_chars() != "")
+            if filled.height:
+                yield filled
+
+    def _keys(self) -> list[str]:
+        """Every line counts: `user_id` may first appear when somebody logs in, a million rows down."""
+        keys: dict[str, Any] = {}
+        for block in self._lines():
+            for row, line in zip(block["row"].to_list(), block["line"].to_list(), strict=True):
+                keys |= self._record(row, line)
+            if len(keys) > MAX_COLUMNS:
+                break
+        return list(keys)
+
+    def _record(self, row: int, line: str) -> dict[str, Any]:
+        fix = "Write one whole JSON object on each line; `jq -c '.[]'` does so from an array."
+        try:
+            record = orjson.loads(line)
+        except orjson.JSONDecodeError as error:
+            raise self._source.error(
+                f"invalid JSON at character {error.colno} ({error.msg}). {fix}", row
+            ) from error
+        if not isinstance(record, dict):
+            raise self._source.error(f"this is not a JSON object. {fix}", row)
+        if len(line) > 2 * MAX_DEPTH and line.count("{") + line.count("[") > MAX_DEPTH and _too_deep(record):
+            raise self._source.error(f"the record is nested over {MAX_DEPTH} levels deep. Flatten it.", row)
+        return record
+
+
+def _without(record: dict[str, Any], keys: Mapping[str, Any]) -> str:
+    return orjson.dumps({key: value for key, value in record.items() if key not in keys}).decode()
+
+
+def _too_deep(value: Any, depth: int = 1) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return depth > MAX_DEPTH or any(_too_deep(child, depth + 1) for child in children)

@@ -1,0 +1,54 @@
+"""Reads Parquet."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from gzip import GzipFile
+
+import polars as pl
+
+from offline.reading.source import Source
+from offline.reading.table import NO_FAULT, json_object, null_if_empty
+
+
+class Parquet:
+    description = "Parquet"
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        with self._scan() as frame:
+            self._schema = frame.collect_schema()
+        self.names = self._schema.names()
+
+    def blocks(self, columns: Mapping[str, str], attributes: Sequence[str] | None) -> Iterator[pl.DataFrame]:
+        selected = [self._cells(name, role == "time").alias(role) for role, name in columns.items()]
+        if attributes is not None:
+            selected.append(json_object({name: self._attribute(name) for name in attributes}))
+        with self._scan() as frame:
+            yield frame.select(pl.row_index("row") + 1, NO_FAULT, *selected).collect()
+
+    def _cells(self, name: str, is_time: bool) -> pl.Expr:
+        column, kind = pl.nth(self.names.index(name)), self._schema[name]
+        if kind.is_nested():
+            raise self._source.error(
+                f"column '{name}' holds lists or records. Give each value a row of its own."
+            )
+        if is_time and kind == pl.Datetime:
+            return column
+        return null_if_empty((column.fill_nan(None) if kind.is_float() else column).cast(pl.String))
+
+    def _attribute(self, name: str) -> pl.Expr:
+        column = pl.nth(self.names.index(name))
+        return column.bin.encode("base64") if self._schema[name] == pl.Binary else column
+
+    @contextmanager
+    def _scan(self) -> Iterator[pl.LazyFrame]:
+        with self._source.binary() as file:
+            try:
+                yield pl.scan_parquet(
+                    file.read() if isinstance(file, GzipFile) else self._source.path, glob=False
+                )
+            except pl.exceptions.PolarsError as error:
+                cause = str(error).partition("\n")[0]
+                raise self._source.error(
+                    f"the Parquet data cannot be read ({cause}). Export it again."
+                ) from error

@@ -1,0 +1,165 @@
+"""Turns a column of times, however they are spelled, into microseconds since the epoch."""
+
+from datetime import UTC, datetime, timedelta
+from itertools import product
+
+import polars as pl
+
+from offline.reading.ids import PLACEHOLDERS
+from offline.reading.rows import Rows
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+EARLIEST, LATEST = ((datetime(year, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND for year in (1900, 9999))
+
+SERIAL_DAYS = (32_874, 54_789)
+"""1990 to 2050 as a spreadsheet counts days. Its day 25,569 is the epoch."""
+
+DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y")
+CLOCKS = ("T%H:%M:%S%.f", " %H:%M:%S%.f", "T%H:%M", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
+ZONES = ("", "%#z", " UTC", " GMT")
+COMPACT = ("%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%S", "%Y%m%dT%H%M%S%#z")
+COMPACT_DIGITS = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?$"
+
+SAMPLE = 200
+
+
+def read_times(rows: Rows, pattern: str | None) -> None:
+    """Adds `timestamp` to the rows, and drops those whose time cannot be read."""
+    if "time" not in rows.columns or _is_blank(rows.frame["time"]):
+        rows.note(
+            f"Found no times, so row order decides. {rows.source.option('time-column')} names a column."
+        )
+        rows.frame = rows.frame.with_columns(timestamp=pl.lit(None, pl.Int64))
+        return
+    cells = _with_day(rows)
+    if cells.dtype == pl.Datetime:
+        micros = cells.dt.epoch("us")
+    elif pattern:
+        micros = _from_pattern(rows, cells, pattern)
+    elif _holds_numbers(cells):
+        micros = _from_numbers(rows, cells)
+    else:
+        micros = _from_dates(rows, cells)
+    if "offset" in rows.columns:
+        # Diginetica gives the day, and the milliseconds since the session began. Its rows are shuffled.
+        micros += rows.frame["offset"].cast(pl.Int32, strict=False).cast(pl.Int64).fill_null(0) * 1_000
+    rows.frame = rows.frame.with_columns(timestamp=micros)
+    unread = ~micros.is_between(EARLIEST, LATEST).fill_null(False)
+    example = str(cells.filter(unread).first() or "")[:40]
+    rows.drop(
+        unread,
+        f"a missing or unreadable time in '{rows.columns['time']}', such as {example!r}",
+        f"Write times like 2024-01-31T09:30:00Z, or give a pattern: {rows.source.option('time-format')} "
+        "'%d/%m/%y %H:%M'.",
+        damage=True,
+    )
+    first, last = rows.frame.select(first=pl.min("timestamp"), last=pl.max("timestamp")).row(0)
+    rows.note(f"Times run from {_shown(first)} to {_shown(last)} UTC.")
+
+
+def _shown(micros: int) -> str:
+    return f"{EPOCH + micros * MICROSECOND:%Y-%m-%d %H:%M:%S}"
+
+
+def _sample(cells: pl.Series) -> pl.Series:
+    filled = cells.drop_nulls()
+    return filled.gather_every(len(filled) // SAMPLE + 1)
+
+
+def _is_blank(cells: pl.Series) -> bool:
+    return _sample(cells).cast(pl.String).str.to_lowercase().is_in(PLACEHOLDERS).all() and (
+        cells.drop_nulls().n_unique() <= 1
+    )
+
+
+def _with_day(rows: Rows) -> pl.Series:
+    cells = rows.frame["time"]
+    if "day" in rows.columns and _sample(cells).cast(pl.String).str.contains(r"^\d\d?:\d\d").any():
+        return rows.frame["day"] + " " + cells
+    return cells
+
+
+def _holds_numbers(cells: pl.Series) -> bool:
+    sample = _sample(cells)
+    numbers = sample.cast(pl.Float64, strict=False).is_finite() & ~sample.str.contains(COMPACT_DIGITS)
+    return 2 * numbers.sum() >= len(sample)
+
+
+def _from_numbers(rows: Rows, cells: pl.Series) -> pl.Series:
+    size = cells.cast(pl.Float64, strict=False).fill_nan(None)
+    if size.is_between(*SERIAL_DAYS).all():
+        rows.note("Read the times as a spreadsheet's day numbers.")
+        return ((size - 25_569) * 86_400).round().cast(pl.Int64) * 1_000_000
+    # From 1973 to 5138 the four units do not overlap, so each value can be judged alone.
+    number, whole = pl.col("size"), pl.col("whole").fill_null(pl.col("size").cast(pl.Int64, strict=False))
+    fraction = (number - whole).fill_null(0)
+    micros = (
+        pl.when(number.abs() < 1e11)
+        .then(whole * 1_000_000 + (fraction * 1e6).round().cast(pl.Int64, strict=False))
+        .when(number.abs() < 1e14)
+        .then(whole * 1_000 + (fraction * 1e3).round().cast(pl.Int64, strict=False))
+        .when(number.abs() < 1e17)
+        .then(whole)
+        .otherwise(whole // 1_000)
+    )
+    return (
+        pl.LazyFrame({"size": size, "whole": cells.cast(pl.Int64, strict=False)})
+        .select(micros)
+        .collect()
+        .to_series()
+    )
+
+
+def _parsed(cells: pl.Expr, pattern: str) -> pl.Expr:
+    micros = cells.str.to_datetime(pattern, time_unit="us", time_zone="UTC", strict=False).dt.epoch("us")
+    # %Y also takes two digits, and would put 1/2/24 in the first century.
+    return pl.when(micros >= EARLIEST).then(micros)
+
+
+def _from_pattern(rows: Rows, cells: pl.Series, pattern: str) -> pl.Series:
+    try:
+        # Python's %f is a fraction of a second; polars's is a count of nanoseconds.
+        return pl.select(_parsed(pl.lit(cells), pattern.replace(".%f", "%.f"))).to_series()
+    except pl.exceptions.PolarsError as error:
+        raise rows.source.error(
+            f"{rows.source.option('time-format')} {pattern!r} is not a whole pattern. "
+            "Write it like '%d/%m/%Y %H:%M'."
+        ) from error
+
+
+def _from_dates(rows: Rows, cells: pl.Series) -> pl.Series:
+    """Applies the pattern that fits most of what is still unread, until none fits."""
+    dates = DATES + _slashed_dates(rows, cells)
+    patterns = [*map("".join, product(dates, CLOCKS, ZONES)), *dates, *COMPACT]
+    micros = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
+    while len(sample := _sample(cells)):
+        fits = sample.to_frame("cell").select(
+            _parsed(pl.col("cell"), each).count().alias(each) for each in patterns
+        )
+        count, best = max(zip(fits.row(0), patterns, strict=True))
+        if not count:
+            break
+        patterns.remove(best)
+        micros = micros.fill_null(pl.select(_parsed(pl.lit(cells), best)).to_series())
+        cells = cells.set(micros.is_not_null(), None)
+    return micros
+
+
+def _slashed_dates(rows: Rows, cells: pl.Series) -> tuple[str, ...]:
+    """The patterns for dates like 01/02/2024, provided that the column shows which number is the day."""
+    slashed = cells.str.contains(r"^\d\d?[/-]\d\d?[/-]\d{4}")
+    if not slashed.any():
+        return ()
+    day_first = cells.str.contains(r"^(1[3-9]|[23]\d)[/-]").any()
+    month_first = cells.str.contains(r"^\d\d?[/-](1[3-9]|[23]\d)[/-]").any()
+    if day_first == month_first:
+        doubt = (
+            "mixes day-first and month-first dates" if day_first else "could have the day or the month first"
+        )
+        raise rows.source.error(
+            f"column '{rows.columns['time']}' {doubt}, as in {cells.filter(slashed)[0][:40]!r}. "
+            f"Give a pattern, such as {rows.source.option('time-format')} '%d/%m/%Y %H:%M'.",
+            rows.frame["row"].filter(slashed)[0],
+        )
+    return ("%d/%m/%Y", "%d-%m-%Y") if day_first else ("%m/%d/%Y", "%m-%d-%Y")
