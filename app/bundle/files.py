@@ -1,0 +1,85 @@
+"""A bundle as a folder: arrays, ONNX graphs, a FAISS index and a manifest, with no pickle."""
+
+import hashlib
+import json
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+from xxhash import xxh3_128
+
+from app.bundle.manifest import FORMAT, Manifest
+from app.bundle.parts import Bundle
+from app.errors import SegueError
+
+MANIFEST = "manifest.json"
+
+
+def write_bundle(bundle: Bundle, folder: Path) -> None:
+    _write(bundle, folder)
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    checksums = {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
+    manifest = bundle.manifest.model_copy(update={"checksums": checksums})
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+
+
+def read_bundle(folder: Path) -> Bundle:
+    """Check a version and map it from disk, so that all workers share one copy."""
+    manifest = read_manifest(folder)
+    try:
+        for name, checksum in manifest.checksums.items():
+            if _checksum(folder / name) != checksum:
+                raise _damaged(folder, f"{name} does not match its checksum")
+        return _read(Bundle, folder, manifest=manifest)
+    except OSError as error:
+        raise _damaged(folder, error) from error
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        document = json.loads((folder / MANIFEST).read_bytes())
+        if document["format"] > FORMAT:
+            raise SegueError(
+                f"{folder} has format {document['format']}, and this release reads up to {FORMAT}. Upgrade Segue."
+            )
+        return Manifest.model_validate(document)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise _damaged(folder, f"{MANIFEST}: {error}") from error
+
+
+def _write(part: Any, path: Path) -> None:
+    match part:
+        case Manifest():
+            pass  # It goes last, with the checksums of the rest.
+        case np.ndarray():
+            np.save(path.with_suffix(".npy"), part, allow_pickle=False)
+        case bytes():
+            path.with_suffix(".onnx").write_bytes(part)
+        case faiss.Index():
+            faiss.serialize_index(part).tofile(path.with_suffix(".faiss"))
+        case _:
+            path.mkdir()
+            for field in fields(part):
+                _write(getattr(part, field.name), path / field.name)
+
+
+def _read(kind: Any, path: Path, **given: Any) -> Any:
+    if kind is np.ndarray:
+        # As a plain array over the same pages: indexing a `memmap` costs several times more.
+        return np.asarray(np.load(path.with_suffix(".npy"), mmap_mode="r"))
+    if kind is bytes:
+        return path.with_suffix(".onnx").read_bytes()
+    if kind is faiss.Index:
+        return faiss.read_index(str(path.with_suffix(".faiss")), faiss.IO_FLAG_MMAP_IFC)
+    return kind(**given, **{f.name: _read(f.type, path / f.name) for f in fields(kind) if f.name not in given})
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+
+
+def _damaged(folder: Path, cause: object) -> SegueError:
+    return SegueError(f"The version {folder} cannot be opened: {cause}. Restore it, or run `segue train` again.")

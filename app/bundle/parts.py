@@ -1,0 +1,105 @@
+"""What a version holds. Each field is a file or folder of its name, so renaming one changes the format.
+
+Rows of the vocabulary start with the N items that have events, which are the ones that can be ranked.
+Items known only from the catalogue follow.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import faiss
+import numpy as np
+
+from app.bundle.manifest import Manifest
+from app.bundle.strings import Strings
+from app.bundle.vocabulary import Vocabulary
+
+NO_TIME = np.iinfo(np.int64).min
+STATE_SCALE = 127
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """By row of the vocabulary; empty where the catalogue file says nothing."""
+
+    titles: Strings
+    attributes: Strings
+    """JSON objects."""
+
+
+@dataclass(frozen=True)
+class Encoder:
+    graph: bytes
+    """ONNX: `vectors` [B, L, d], padded on the right, and the `last` real position [B], to states [B, d]."""
+    vectors: np.ndarray
+    """[N, d]"""
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Remembered browsing, a row for each position. A sequence's rows are consecutive."""
+
+    index: faiss.Index
+    """Finds rows by the inner product of their unit-length states."""
+    states: np.ndarray
+    """[rows, d] int8: unit-length states times STATE_SCALE."""
+    items: np.ndarray
+    owners: np.ndarray
+
+
+@dataclass(frozen=True)
+class ItemGraph:
+    """Item `i` has its strongest edges at `bounds[i]:bounds[i + 1]`.
+
+    An edge has two counts: of visitors who went straight from one item to the other, and of visitors
+    who had both close together, weighted by how close.
+    """
+
+    bounds: np.ndarray
+    neighbours: np.ndarray
+    counts: np.ndarray
+    """[edges, 2]"""
+    totals: np.ndarray
+    """[N, 2] the sums over all of an item's edges, the weak ones too."""
+    popularity: np.ndarray
+    """[N, 2] visitors: all of them, and with older ones counting for less."""
+
+
+@dataclass(frozen=True)
+class Histories:
+    """The training users' events. User `u` has those at `bounds[u]:bounds[u + 1]`, oldest first."""
+
+    user_ids: Strings
+    bounds: np.ndarray
+    items: np.ndarray
+    timestamps: np.ndarray
+    """Microseconds since the epoch, or NO_TIME."""
+    types: np.ndarray
+    """Indexes into `type_names`."""
+    type_names: Strings
+
+
+@dataclass(frozen=True)
+class Bundle:
+    manifest: Manifest
+    vocabulary: Vocabulary
+    catalogue: Catalogue
+    ruel: Encoder
+    issr: Encoder
+    memory: Memory
+    graph: ItemGraph
+    selector: bytes
+    """ONNX: RUEL's attentive selector and predictor."""
+    head: bytes
+    """ONNX: the blend's candidates' features to their scores."""
+    histories: Histories
+
+    def user_histories(self) -> Iterator[tuple[str, list[tuple[str, int | None, str]]]]:
+        """Each training user's id, and the item id, timestamp and type of each of their events."""
+        stored = self.histories
+        ids = self.vocabulary.ids(range(len(self.ruel.vectors)))
+        types = [stored.type_names[i] for i in range(len(stored.type_names))]
+        for user in range(len(stored.user_ids)):
+            own = slice(*stored.bounds[user : user + 2])
+            events = zip(*(a[own].tolist() for a in (stored.items, stored.timestamps, stored.types)), strict=True)
+            yield stored.user_ids[user], [(ids[i], None if t == NO_TIME else t, types[k]) for i, t, k in events]

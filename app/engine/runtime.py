@@ -1,0 +1,43 @@
+"""Running a version's ONNX graphs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import onnxruntime
+
+from app.bundle.parts import Encoder
+from app.engine.context import Context
+
+
+class Network:
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        # The default pool is sized to the host, not the container, and spins when idle. Workers give the
+        # parallelism instead.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._outputs = [node.name for node in self._session.get_outputs()]
+
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True)))
+
+
+class SequenceEncoder:
+    def __init__(self, encoder: Encoder, window: int) -> None:
+        self.vectors = encoder.vectors
+        self._network = Network(encoder.graph)
+        self._window = window
+
+    def states(self, contexts: Sequence[Context]) -> np.ndarray:
+        """[B, d] for histories of at least one item."""
+        windows = [context.history[-self._window :] for context in contexts]
+        lengths = [len(window) for window in windows]
+        padded = np.zeros((len(windows), max(lengths)), np.int64)
+        for row, window in zip(padded, windows, strict=True):
+            row[: len(window)] = window
+        return self._network(self.vectors.take(padded, axis=0), np.array(lengths) - 1)[0]
+
+    def logits(self, states: np.ndarray) -> np.ndarray:
+        """[B, N]"""
+        return states @ self.vectors.T
