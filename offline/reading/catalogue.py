@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from offline.reading.columns import CatalogueColumns, known_names, listed, match_columns
+from offline.reading.columns import CatalogueColumns, known_names, listed, match_columns, not_found
 from offline.reading.formats import open_table
 from offline.reading.ids import clean_ids
 from offline.reading.rows import Reading, Rows
@@ -19,10 +19,7 @@ def read_catalogue(path: Path, columns: CatalogueColumns = CatalogueColumns()) -
     found = match_columns(source, table.names, chosen)
     id_option = source.option("id-column")
     if "id" not in found:
-        raise source.error(
-            f"found no column of item ids among {listed(table.names)}. "
-            f"Give a name or a position with {id_option}."
-        )
+        raise not_found(source, table.names, {"item": id_option})
     attributes = [name for name in table.names if name not in found.values()]
     rows = Rows(source, table, found, attributes)
     if attributes:
@@ -35,5 +32,5 @@ def read_catalogue(path: Path, columns: CatalogueColumns = CatalogueColumns()) -
     rows.drop(pl.col("id").is_null(), f"no id in '{found['id']}'", fix)
     # The last row wins, as it would if the rows were sent as updates one by one.
     rows.drop(~pl.col("id").is_last_distinct(), "an id that a later row repeats", fix)
-    title = pl.col("title") if "title" in found else pl.lit(None, pl.String)
+    title = pl.col("title").str.normalize("NFC") if "title" in found else pl.lit(None, pl.String)
     return rows.reading(rows.frame.select(item_id="id", title=title, attributes="attributes"), "item")

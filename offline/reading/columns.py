@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from app.errors import SegueError
 from offline.reading.source import Source
 
 
@@ -39,18 +40,19 @@ class CatalogueColumns:
     """The catalogue's encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
 
 
-_ITEM_IDS = """item_id product_id movie_id article_id track_id song_id video_id book_id content_id
-    business_id artist_id sku sku_id parent_asin asin isbn stock_code iid"""
+_ITEM_IDS = "item_id product_id movie_id"
+_OTHER_ITEM_IDS = """article_id track_id song_id video_id book_id content_id business_id artist_id
+    sku sku_id parent_asin asin isbn stock_code iid item product movie"""
 _USUAL = {
     "user": "user_id customer_id visitor_id client_id member_id reviewer_id uid user customer visitor",
     "session": "session_id visit_id user_session session sid",
-    "item": f"{_ITEM_IDS} item product movie",
+    "item": f"{_ITEM_IDS} {_OTHER_ITEM_IDS}",
     "time": """timestamp event_timestamp event_time datetime ts unix_time unix_review_time created_at
         occurred_at time event_date invoice_date order_date date""",
     "type": "event_type type event event_name action interaction_type behavior_type",
     "day": "date event_date",
     "offset": "timeframe",
-    "id": f"{_ITEM_IDS} id item product",
+    "id": f"{_ITEM_IDS} id {_OTHER_ITEM_IDS}",
     "title": "title name item_title item_name product_title product_name movie_title movie_name",
 }
 
@@ -84,6 +86,20 @@ def match_columns(source: Source, names: Sequence[str], chosen: Mapping[str, str
         if role not in found and (usual := _first_match(source, free, role, USUAL[role])):
             found[role] = usual
     return {role: found[role] for role in chosen if role in found}
+
+
+def unnamed(position: int) -> str:
+    return f"column {position}"
+
+
+def not_found(source: Source, names: Sequence[str], wanted: Mapping[str, str]) -> SegueError:
+    """`wanted` maps each missing kind of id to the options that can supply it."""
+    has_header = any(name != unnamed(position) for position, name in enumerate(names, 1))
+    cause = f"among {listed(names)}" if has_header else "because there is no header row"
+    return source.error(
+        f"found no column of {' ids, and none of '.join(wanted)} ids, {cause}. "
+        f"Give a name or a position with {', and with '.join(wanted.values())}."
+    )
 
 
 def listed(names: Sequence[str], most: int = 20) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import polars as pl
 
-from offline.reading.layout import SAMPLE_LINES, find_layout, unnamed
+from offline.reading.columns import unnamed
+from offline.reading.layout import SAMPLE_LINES, find_layout
 from offline.reading.source import MAX_LINE, Source
 from offline.reading.table import FAULT, json_object, null_if_empty
 
@@ -34,25 +35,21 @@ class Delimited:
             # A separator at the end of the header makes a column that is not one.
             stub = unnamed(len(self.names)) if self._layout.has_header else None
             selected.append(json_object({name: cells[name] for name in attributes if name != stub}))
+        header = pl.all_horizontal(cells[name] == name for name in columns.values())
         for records, separator in self._records():
             yield (
                 records.lazy()
                 .filter(pl.col("line").str.strip_chars(f" \t\xa0{separator}") != "")
                 .with_columns(fields=pl.col("line").str.splitn(separator, len(self.names) + 1))
                 .unnest("fields")
-                .select(
-                    "row",
-                    self._fault(separator, [cells[name] for name in columns.values()], columns),
-                    *selected,
-                )
+                .select("row", self._fault(separator, header), *selected)
                 .collect()
             )
 
-    def _fault(self, separator: str, cells: list[pl.Expr], columns: Mapping[str, str]) -> pl.Expr:
+    def _fault(self, separator: str, header: pl.Expr) -> pl.Expr:
         surplus = pl.col(f"field_{len(self.names)}").str.strip_chars(f" {separator}") != ""
-        header = pl.all_horizontal(cell == name for cell, name in zip(cells, columns.values(), strict=True))
         remark = pl.col("field_1").is_null() & (len(self.names) > 1)
-        total = pl.col("field_0").str.contains(TOTAL)
+        total = pl.col("field_0").str.contains(TOTAL) & (pl.col("row") == pl.max("row"))
         return (
             pl.when(header | remark | total)
             .then(pl.lit("not a record", FAULT))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from offline.reading.columns import USUAL, EventColumns, known_names, listed, match_columns, plain
+from offline.reading.columns import USUAL, EventColumns, known_names, listed, match_columns, not_found, plain
 from offline.reading.formats import open_table
 from offline.reading.ids import clean_ids, settle_placeholders
 from offline.reading.rows import Reading, Rows
@@ -41,7 +41,9 @@ def read_events(path: Path, columns: EventColumns = EventColumns(), option_prefi
     def cells(role: str) -> pl.Expr:
         return pl.col(role) if role in found else pl.lit(None, pl.String)
 
-    kind = null_if_empty(cells("type").str.strip_chars().str.to_lowercase()).fill_null(DEFAULT_TYPE)
+    kind = null_if_empty(cells("type").str.strip_chars().str.to_lowercase().str.normalize("NFC")).fill_null(
+        DEFAULT_TYPE
+    )
     frame = rows.frame.select(
         user_id=cells("user"), session_id=cells("session"), item_id="item", timestamp="timestamp", type=kind
     )
@@ -56,10 +58,7 @@ def _find_columns(source: Source, names: list[str], chosen: dict[str, str | None
     if "user" not in found and "session" not in found:
         missing["user or session"] = f"{source.option('user-column')} or {source.option('session-column')}"
     if missing:
-        raise source.error(
-            f"found no column of {' ids, and none of '.join(missing)} ids, among {listed(names)}. "
-            f"Give a name or a position with {', and with '.join(missing.values())}."
-        )
+        raise not_found(source, names, missing)
     # Some exports split a time over two columns.
     for name in names:
         if "time" in found and name not in found.values():

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from offline.reading.delimited import Delimited
 from offline.reading.jsonlines import JsonLines
+from offline.reading.layout import SAMPLE_LINES
 from offline.reading.parquet import Parquet
 from offline.reading.source import Source
 from offline.reading.table import MAX_COLUMNS, Table
@@ -18,6 +19,9 @@ OTHER_FORMATS = {
     b"SQLite format": "a SQLite database",
     b"ARROW1": "an Arrow file",
 }
+
+JSON_OBJECT = re.compile(r"""^\[? *\{\s*["'][^"'\n]+["'] *:|\A\{\}$""", re.MULTILINE)
+"""A brace alone proves nothing: a CSV may start with a {GUID}."""
 
 
 def open_table(source: Source, known: Collection[str]) -> Table:
@@ -34,9 +38,8 @@ def open_table(source: Source, known: Collection[str]) -> Table:
 
 def _open_text(source: Source, known: Collection[str]) -> Table:
     block = next(source.lines(), None)
-    start = "" if block is None else "\n".join(block["line"].head(100)).strip()
+    lines = [] if block is None else block["line"].str.strip_chars().head(SAMPLE_LINES).to_list()
+    start = "\n".join([line for line in lines if line][:3])
     if not start:
         raise source.error("the file is empty. Check the export that made it.")
-    # Not any bracket: a CSV may start with a {GUID}, or with a column called [user_id].
-    is_json = re.match(r'(\[\s*)?\{\s*["\'}]', start)
-    return JsonLines(source) if is_json else Delimited(source, known)
+    return JsonLines(source) if JSON_OBJECT.search(start) else Delimited(source, known)

@@ -24,9 +24,8 @@ def clean_ids(rows: Rows, role: str) -> None:
             rounded["row"][0],
         )
     # pandas writes a column of integers this way as soon as one of them is missing.
-    if rows.frame.select(ids.str.ends_with(".0").all() & ids.is_not_null().any()).item() and (
-        rows.frame[role].str.contains(r"^-?\d+\.0$").all()
-    ):
+    pointed = rows.frame[role].str.contains(r"^-?\d+\.0$")
+    if pointed.any() and pointed.all():
         rows.frame = rows.frame.with_columns(ids.str.strip_suffix(".0"))
         rows.note(f"Read the ids in '{name}' as whole numbers: 12.0 is 12.")
     rows.drop(

@@ -7,7 +7,7 @@ import orjson
 import polars as pl
 
 from offline.reading.source import Source
-from offline.reading.table import MAX_COLUMNS, NO_FAULT, null_if_empty
+from offline.reading.table import MAX_COLUMNS, NESTED, NO_FAULT, null_if_empty
 
 MAX_DEPTH = 100
 """The deepest nesting of a record; analytics events reach about ten."""
@@ -24,6 +24,7 @@ class JsonLines:
         schema = dict.fromkeys(columns.values(), pl.String)
         for block in self._lines():
             cells = pl.read_ndjson(block["line"].str.join("\n").item().encode(), schema=schema)
+            self._refuse_nested(block, cells)
             frame = block.select(
                 "row",
                 NO_FAULT,
@@ -33,6 +34,12 @@ class JsonLines:
                 objects = [_without(orjson.loads(line), schema) for line in block["line"]]
                 frame = frame.with_columns(attributes=pl.Series(objects))
             yield frame
+
+    def _refuse_nested(self, block: pl.DataFrame, cells: pl.DataFrame) -> None:
+        for column in cells:
+            for row, line in block.filter(column.str.contains(r"^[\[{]")).iter_rows():
+                if not isinstance(orjson.loads(line)[column.name], str):
+                    raise self._source.error(f"'{column.name}' {NESTED}", row)
 
     def _lines(self) -> Iterator[pl.DataFrame]:
         for block in self._source.lines():

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from offline.reading.columns import plain
+from offline.reading.columns import plain, unnamed
 
 SEPARATORS = {"::": "'::'", "\t": "tabs", ";": "semicolons", ",": "commas", "|": "pipes"}
 """In order of preference where two fit equally: titles hold commas, and genres hold pipes."""
@@ -45,26 +45,16 @@ def find_layout(lines: Sequence[str], known: Collection[str]) -> Layout:
         for index, cells in enumerate(rows)
     }
     separator, top = max(scores, key=scores.__getitem__)
-    shaped = max(splits, key=lambda separator: _regularity(splits[separator]))
-    # One familiar word is weak evidence: it may be a title above the table, or a value in it.
+    # One familiar word is weak evidence: it may be a title above the table.
     if scores[separator, top] > 1:
-        return Layout(separator, _distinct(splits[separator][top]), True, top + 1)
+        return Layout(separator, _distinct(splits[separator][top]), has_header=True, top=top + 1)
 
-    rows = splits[shaped]
-    width = _usual_width(rows)
-    table = [index for index, cells in enumerate(rows) if len(cells) == width and any(cells)] or [0]
-    # A spreadsheet pads its title with separators, and a header may be wider than the rows below it.
-    familiar = [
-        i for i, cells in enumerate(rows) if scores[shaped, i] and sum(map(bool, cells)) >= min(width, 2)
-    ]
-    if familiar and not any(
-        _has_number(rows[index]) and all(rows[index]) for index in table if index < familiar[0]
-    ):
-        return Layout(shaped, _distinct(rows[familiar[0]]), True, familiar[0] + 1)
-    top = table[0]
-    if not _has_digit(rows[top]) and any(_has_digit(rows[index]) for index in table):
-        return Layout(shaped, _distinct(rows[top]), True, top + 1)
-    return Layout(shaped, _distinct(_movielens_names(rows[top])), False, top + 1)
+    separator = max(splits, key=lambda separator: _regularity(splits[separator]))
+    rows = splits[separator]
+    top = _table_start(rows)
+    has_header = scores[separator, top] > 0 or _heads_numbers(rows[top], rows[top + 1 :])
+    names = rows[top] if has_header else _movielens_names(rows[top:])
+    return Layout(separator, _distinct(names), has_header, top + 1)
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -87,18 +77,29 @@ def _regularity(rows: list[list[str]]) -> int:
     return sum(len(cells) == width for cells in rows) if width > 1 else 0
 
 
-def _has_digit(cells: list[str]) -> bool:
-    return any(re.search(r"\d", cell) for cell in cells)
+def _table_start(rows: list[list[str]]) -> int:
+    """Skips titles, which are narrower than the table or, from a spreadsheet, padded to its width."""
+    width = _usual_width(rows)
+    wide = (
+        i for i, cells in enumerate(rows) if len(cells) >= width and sum(map(bool, cells)) >= min(width, 2)
+    )
+    return next(wide, 0)
 
 
-def _has_number(cells: list[str]) -> bool:
-    return any(cell.isdigit() for cell in cells)
+def _heads_numbers(first: list[str], rest: list[list[str]]) -> bool:
+    """Whether unfamiliar words are a header: they have no digits, above a column that always has."""
+    has_digit = re.compile(r"\d").search
+    columns = zip(*(cells for cells in rest if len(cells) == len(first) and any(cells)), strict=True)
+    return not any(map(has_digit, first)) and any(all(map(has_digit, column)) for column in columns)
 
 
-def _movielens_names(cells: list[str]) -> list[str]:
-    look = " ".join(re.sub(r"\s", "", cell[-200:]) for cell in cells)
-    names = next((names for pattern, names in MOVIELENS.items() if re.fullmatch(pattern, look)), ())
-    return [*names, *[""] * (len(cells) - len(names))]
+def _movielens_names(rows: list[list[str]]) -> list[str]:
+    """The names of the MovieLens file that most rows look like, and blanks for all other columns."""
+    looks = [" ".join(re.sub(r"\s", "", cell[-200:]) for cell in cells) for cells in rows if any(cells)]
+    for pattern, names in MOVIELENS.items():
+        if 2 * sum(bool(re.fullmatch(f"{pattern} *", look)) for look in looks) > len(looks):
+            return [*names, *[""] * (len(rows[0]) - len(names))]
+    return [""] * len(rows[0])
 
 
 def _distinct(cells: list[str]) -> list[str]:
@@ -107,7 +108,3 @@ def _distinct(cells: list[str]) -> list[str]:
     for position, cell in enumerate(cells, 1):
         names[f"{cell}:{position}" if cell in names else cell or unnamed(position)] = None
     return list(names)
-
-
-def unnamed(position: int) -> str:
-    return f"column {position}"

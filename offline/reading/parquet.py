@@ -7,7 +7,7 @@ from gzip import GzipFile
 import polars as pl
 
 from offline.reading.source import Source
-from offline.reading.table import NO_FAULT, json_object, null_if_empty
+from offline.reading.table import NESTED, NO_FAULT, json_object, null_if_empty
 
 
 class Parquet:
@@ -29,9 +29,7 @@ class Parquet:
     def _cells(self, name: str, is_time: bool) -> pl.Expr:
         column, kind = pl.nth(self.names.index(name)), self._schema[name]
         if kind.is_nested():
-            raise self._source.error(
-                f"column '{name}' holds lists or records. Give each value a row of its own."
-            )
+            raise self._source.error(f"column '{name}' {NESTED}")
         if is_time and kind == pl.Datetime:
             return column
         return null_if_empty((column.fill_nan(None) if kind.is_float() else column).cast(pl.String))
@@ -47,7 +45,7 @@ class Parquet:
                 yield pl.scan_parquet(
                     file.read() if isinstance(file, GzipFile) else self._source.path, glob=False
                 )
-            except pl.exceptions.PolarsError as error:
+            except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
                 cause = str(error).partition("\n")[0]
                 raise self._source.error(
                     f"the Parquet data cannot be read ({cause}). Export it again."

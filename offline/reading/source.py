@@ -22,7 +22,7 @@ MAX_LINE = 4_000_000
 
 ENCODING_SAMPLE = 1_000_000
 
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
 """Given a free choice, chardet takes MovieLens's Latin-1 titles for Baltic ones."""
 
 

@@ -11,6 +11,8 @@ MAX_COLUMNS = 2_000
 FAULT = pl.Enum(["ragged", "not a record"])
 """Why a row's cells cannot be trusted: there are too many, or it is a footer or a repeated header."""
 
+NESTED = "holds lists or records. Flatten it to one value a row, or choose another column."
+
 NO_FAULT = pl.lit(None, FAULT).alias("fault")
 
 
@@ -27,7 +29,8 @@ class Table(Protocol):
 
 
 def json_object(cells: Mapping[str, pl.Expr]) -> pl.Expr:
-    encoded = pl.struct(**cells).struct.json_encode() if cells else pl.lit("{}")
+    fields = [cell.alias(name) for name, cell in cells.items()]
+    encoded = pl.struct(fields).struct.json_encode() if fields else pl.lit("{}")
     return encoded.alias("attributes")
 
 

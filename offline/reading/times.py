@@ -50,8 +50,8 @@ def read_times(rows: Rows, pattern: str | None) -> None:
     rows.drop(
         unread,
         f"a missing or unreadable time in '{rows.columns['time']}', such as {example!r}",
-        f"Write times like 2024-01-31T09:30:00Z, or give a pattern: {rows.source.option('time-format')} "
-        "'%d/%m/%y %H:%M'.",
+        "Give each row a time like 2024-01-31T09:30:00Z, or give a pattern, "
+        f"such as {rows.source.option('time-format')} '%d/%m/%y %H:%M'.",
         damage=True,
     )
     first, last = rows.frame.select(first=pl.min("timestamp"), last=pl.max("timestamp")).row(0)
@@ -88,6 +88,8 @@ def _holds_numbers(cells: pl.Series) -> bool:
 
 def _from_numbers(rows: Rows, cells: pl.Series) -> pl.Series:
     size = cells.cast(pl.Float64, strict=False).fill_nan(None)
+    if _sample(cells).str.contains(r"^\d\.\d{1,5}E\+\d+$").all():
+        rows.note(f"Times such as {cells.drop_nulls()[0]} were rounded by a spreadsheet, so many will tie.")
     if size.is_between(*SERIAL_DAYS).all():
         rows.note("Read the times as a spreadsheet's day numbers.")
         return ((size - 25_569) * 86_400).round().cast(pl.Int64) * 1_000_000
