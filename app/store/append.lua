@@ -1,0 +1,38 @@
+-- Store.append for Redis, in one atomic step. The batch names keys by their place in KEYS.
+local log, last_position = KEYS[1], KEYS[2]
+local batch = cjson.decode(ARGV[1])
+
+local clock = redis.call('TIME')
+local position = math.max(clock[1] * 1e6 + clock[2], tonumber(redis.call('GET', last_position) or 0))
+local accepted = 0
+
+for _, event in ipairs(batch.events) do
+  if not event.fingerprint or redis.call('SET', KEYS[event.fingerprint], '', 'NX', 'PX', batch.window) then
+    position, accepted = position + 1, accepted + 1
+    -- Lua's own conversion would round to 14 digits.
+    local digits = string.format('%.0f', position)
+    redis.call('XADD', log, digits .. '-0', 'event', event.record)
+    -- Members with equal scores sort as text, which here means by position.
+    local step = '[' .. event.timestamp .. ',' .. digits .. ',' .. event.ending
+    for _, history in ipairs(event.histories) do
+      redis.call('ZADD', KEYS[history], event.timestamp, step)
+    end
+  end
+end
+redis.call('SET', last_position, string.format('%.0f', position))
+
+for _, merge in ipairs(batch.merges) do
+  local session, user = KEYS[merge[1]], KEYS[merge[2]]
+  local missing = redis.call('ZDIFF', 2, session, user, 'WITHSCORES')
+  for i = 1, #missing, 2 do
+    redis.call('ZADD', user, missing[i + 1], missing[i])
+  end
+end
+
+for _, visitor in ipairs(batch.visitors) do
+  redis.call('ZREMRANGEBYRANK', KEYS[visitor.history], 0, -batch.cap - 1)
+  redis.call('PEXPIRE', KEYS[visitor.history], visitor.lifetime)
+  redis.call('PEXPIRE', KEYS[visitor.imported], visitor.lifetime)
+end
+
+return accepted

@@ -1,0 +1,75 @@
+"""An event as the log records it, and as it appears in a history."""
+
+import time
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import NamedTuple, Self
+
+import orjson
+
+from app.visitors import Visitor
+
+SECOND = 1_000_000
+"""Times and log positions are counted in microseconds since 1970."""
+
+
+def now() -> int:
+    return time.time_ns() // 1_000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    item_id: str
+    timestamp: int
+    session_id: str | None = None
+    user_id: str | None = None
+    type: str = "view"
+    event_id: str | None = None
+    value: float | None = None
+    recommendation_id: str | None = None
+    trusted: bool = False
+    """Whether the site's back end sent it. Only such an event may introduce an item or carry revenue."""
+    sender: str | None = None
+    """A keyed hash of who sent an untrusted event, by which one sender's influence can be capped."""
+
+    @property
+    def visitors(self) -> list[Visitor]:
+        return visitors_of(self.session_id, self.user_id)
+
+    @property
+    def fingerprint(self) -> str | None:
+        """What a retry has in common with it. It names the visitor, so none can use up another's ids."""
+        if self.event_id is None:
+            return None
+        return digest(*self.visitors[0], self.event_id)
+
+    @property
+    def step_ending(self) -> str:
+        """Its `Step` as JSON, less the opening `[timestamp,position,` that only the store can fill in."""
+        return orjson.dumps([self.item_id, self.type]).decode()[1:]
+
+    def encode(self) -> bytes:
+        return orjson.dumps(self)
+
+    @classmethod
+    def decode(cls, record: bytes) -> Self:
+        return cls(**orjson.loads(record))
+
+
+class Step(NamedTuple):
+    """One event in a history. Steps sort by time, and then by order of arrival."""
+
+    timestamp: int
+    position: int
+    item_id: str
+    type: str
+
+
+def visitors_of(session_id: str | None, user_id: str | None) -> list[Visitor]:
+    """The session and then the user, of those that are given."""
+    visitors = (Visitor("session", session_id or ""), Visitor("user", user_id or ""))
+    return [visitor for visitor in visitors if visitor.id]
+
+
+def digest(*parts: object) -> str:
+    return blake2b(orjson.dumps(parts), digest_size=16).hexdigest()

@@ -1,0 +1,100 @@
+"""What every store offers: an ordered log, a capped history per visitor, small documents and leases."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from app.errors import SegueError
+from app.store.events import Event
+from app.visitors import MAX_HISTORY, Visitor
+
+FORMAT = 1
+DAY = 86_400
+
+
+class StoreUnavailableError(Exception):
+    """The store failed or was too slow. A write that ends this way may or may not have been applied."""
+
+
+@dataclass(frozen=True, slots=True)
+class Retention:
+    """How much a store keeps. A history's lifetime, in seconds, starts again whenever it is written."""
+
+    session: float
+    user: float
+    fingerprint: float = DAY
+    steps: int = MAX_HISTORY
+
+    def lifetime(self, visitor: Visitor) -> float:
+        return self.user if visitor.kind == "user" else self.session
+
+
+class LogEntry(NamedTuple):
+    position: int
+    record: bytes
+    """For `Event.decode`."""
+
+
+class StoredHistory(NamedTuple):
+    """A visitor's history as it is stored, for `app.store.history` to decode."""
+
+    steps: bytes
+    """The steps of posted events, as JSON arrays between commas, in any order."""
+    imported: bytes | None
+    """What a version's training data says of this user."""
+
+
+class Store(Protocol):
+    """Any method may raise `StoreUnavailableError`."""
+
+    async def check(self) -> None:
+        """Marks an empty store with `FORMAT`, and raises `SegueError` on one that has another."""
+
+    async def append(self, events: Sequence[Event]) -> int:
+        """Logs the events that are new and adds them to histories, atomically. Returns their number.
+
+        An event that has both ids also copies its session's history into its user's.
+
+        A position is the store's clock in microseconds, or one more than the last if that is greater.
+        So positions keep rising even after a store has been emptied, replaced or failed over.
+        """
+
+    async def read_log(self, after: int, limit: int) -> list[LogEntry]:
+        """The first entries beyond a position, in order."""
+
+    async def trim_log(self, through: int) -> None:
+        """Drops the entries up to and including a position."""
+
+    async def histories(self, visitors: Sequence[Visitor]) -> list[StoredHistory]:
+        """One for each visitor, known or not, in one round trip."""
+
+    async def put_imported(self, histories: Mapping[str, bytes]) -> None:
+        """Replaces the imported part of these users' histories."""
+
+    async def document(self, name: str) -> bytes | None: ...
+
+    async def put_document(self, name: str, content: bytes) -> None: ...
+
+    async def lease(self, name: str, holder: str, seconds: float) -> bool:
+        """Takes or renews a lease, unless another holder has it."""
+
+    async def sweep(self) -> None:
+        """Frees the space of whatever has outlived its lifetime."""
+
+    async def aclose(self) -> None: ...
+
+
+def require_format(found: object, place: str) -> None:
+    if str(found) != str(FORMAT):
+        raise SegueError(
+            f"{place} is in format {found}, and this release of Segue reads format {FORMAT}. Upgrade Segue."
+        )
+
+
+def merges(events: Sequence[Event]) -> set[tuple[Visitor, ...]]:
+    """Each session, with the user into whom these events merge it."""
+    return {tuple(event.visitors) for event in events if event.session_id and event.user_id}
+
+
+def history_name(visitor: Visitor) -> str:
+    return f"{visitor.kind}:{visitor.id}"

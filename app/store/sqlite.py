@@ -1,0 +1,179 @@
+"""The embedded store: one SQLite file, shared by the workers of one machine."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from app.errors import SegueError
+from app.store.events import SECOND, Event, now
+from app.store.group_commit import GroupCommit
+from app.store.interface import (
+    LogEntry,
+    Retention,
+    StoredHistory,
+    StoreUnavailableError,
+    history_name,
+    merges,
+    require_format,
+)
+from app.visitors import Visitor
+
+WRITE_WAIT_SECONDS = 5
+"""Workers take turns to write. A longer wait means that something else has locked the file."""
+
+READ_WAIT_SECONDS = 0.1
+"""Reads run on the event loop. In WAL mode they wait only while a crashed writer's work is recovered."""
+
+ROWS_PER_DELETE = 2_000
+"""Long deletions are cut up, so that events are written between the pieces."""
+
+READ_HISTORY = """
+    SELECT (SELECT CAST(group_concat(step) AS BLOB) FROM steps WHERE visitor = ?1),
+           (SELECT history FROM imported WHERE visitor = ?1)
+    FROM visitors WHERE visitor = ?1 AND expires > ?2"""
+CLAIM_FINGERPRINT = """
+    INSERT INTO fingerprints VALUES (?1, ?2) ON CONFLICT DO UPDATE SET expires = ?2 WHERE expires <= ?3"""
+CLAIM_LEASE = """
+    INSERT INTO leases VALUES (?1, ?2, ?3)
+    ON CONFLICT DO UPDATE SET holder = ?2, expires = ?3 WHERE holder = ?2 OR expires <= ?4"""
+MERGE_HISTORY = (
+    "INSERT OR IGNORE INTO steps SELECT ?2, timestamp, position, step FROM steps WHERE visitor = ?1"
+)
+CAP_HISTORY = """
+    DELETE FROM steps WHERE visitor = ?1 AND (timestamp, position) <= (
+        SELECT timestamp, position FROM steps WHERE visitor = ?1
+        ORDER BY timestamp DESC, position DESC LIMIT 1 OFFSET ?2)"""
+
+
+class SqliteStore:
+    def __init__(self, path: Path, retention: Retention) -> None:
+        self._path = path
+        self._retention = retention
+        try:
+            self._writer = GroupCommit(_connect_writer(path))
+            self._reader = sqlite3.connect(path, timeout=READ_WAIT_SECONDS, isolation_level=None)
+        except (OSError, sqlite3.Error) as error:
+            raise SegueError(f"Cannot open {path}: {error}. Check SEGUE_DATA_DIR.") from error
+
+    async def check(self) -> None:
+        require_format(self._read("PRAGMA user_version")[0][0], str(self._path))
+
+    async def append(self, events: Sequence[Event]) -> int:
+        return await self._writer.run(partial(self._append, events))
+
+    async def read_log(self, after: int, limit: int) -> list[LogEntry]:
+        rows = self._read("SELECT * FROM log WHERE position > ? ORDER BY position LIMIT ?", after, limit)
+        return [LogEntry(*row) for row in rows]
+
+    async def trim_log(self, through: int) -> None:
+        await self._delete("log", "position", "position", through)
+
+    async def histories(self, visitors: Sequence[Visitor]) -> list[StoredHistory]:
+        found = (self._read(READ_HISTORY, history_name(visitor), now()) for visitor in visitors)
+        return [
+            StoredHistory(rows[0][0] or b"", rows[0][1]) if rows else StoredHistory(b"", None)
+            for rows in found
+        ]
+
+    async def put_imported(self, histories: Mapping[str, bytes]) -> None:
+        users = {Visitor("user", user): history for user, history in histories.items()}
+
+        def write(database: sqlite3.Connection) -> None:
+            self._renew(database, users)
+            rows = [(history_name(user), history) for user, history in users.items()]
+            database.executemany("REPLACE INTO imported VALUES (?, ?)", rows)
+
+        await self._writer.run(write)
+
+    async def document(self, name: str) -> bytes | None:
+        rows = self._read("SELECT content FROM documents WHERE name = ?", name)
+        return rows[0][0] if rows else None
+
+    async def put_document(self, name: str, content: bytes) -> None:
+        await self._write("REPLACE INTO documents VALUES (?, ?)", name, content)
+
+    async def lease(self, name: str, holder: str, seconds: float) -> bool:
+        return await self._write(CLAIM_LEASE, name, holder, _in(seconds), now()) == 1
+
+    async def sweep(self) -> None:
+        for table, key in (("fingerprints", "fingerprint"), ("visitors", "visitor"), ("leases", "name")):
+            await self._delete(table, key, "expires", now())
+
+    async def aclose(self) -> None:
+        self._reader.close()
+        await self._writer.aclose()
+
+    def _append(self, events: Sequence[Event], database: sqlite3.Connection) -> int:
+        last = database.execute("SELECT seq FROM sqlite_sequence WHERE name = 'log'").fetchone()
+        fresh = [event for event in events if self._claim(database, event.fingerprint)]
+        logged = list(enumerate(fresh, start=max(now(), last[0] + 1 if last else 0)))
+        visitors = {visitor for event in events for visitor in event.visitors}
+        steps = [
+            (
+                history_name(visitor),
+                event.timestamp,
+                position,
+                f"[{event.timestamp},{position},{event.step_ending}",
+            )
+            for position, event in logged
+            for visitor in event.visitors
+        ]
+        self._renew(database, visitors)
+        database.executemany("INSERT INTO log VALUES (?, ?)", [(at, event.encode()) for at, event in logged])
+        database.executemany("INSERT INTO steps VALUES (?, ?, ?, ?)", steps)
+        database.executemany(MERGE_HISTORY, [tuple(map(history_name, pair)) for pair in merges(events)])
+        database.executemany(CAP_HISTORY, [(history_name(each), self._retention.steps) for each in visitors])
+        return len(fresh)
+
+    def _claim(self, database: sqlite3.Connection, fingerprint: str | None) -> bool:
+        claim = (fingerprint, _in(self._retention.fingerprint), now())
+        return fingerprint is None or database.execute(CLAIM_FINGERPRINT, claim).rowcount == 1
+
+    def _renew(self, database: sqlite3.Connection, visitors: Iterable[Visitor]) -> None:
+        """Starts these visitors' lifetimes again, without reviving a history that awaits the sweep."""
+        rows = [(history_name(visitor), _in(self._retention.lifetime(visitor))) for visitor in visitors]
+        expired = [(name, now()) for name, _ in rows]
+        database.executemany("DELETE FROM visitors WHERE visitor = ? AND expires <= ?", expired)
+        database.executemany(
+            "INSERT INTO visitors VALUES (?1, ?2) ON CONFLICT DO UPDATE SET expires = ?2", rows
+        )
+
+    async def _delete(self, table: str, key: str, column: str, through: int) -> None:
+        statement = (
+            f"DELETE FROM {table} WHERE {key} IN (SELECT {key} FROM {table} WHERE {column} <= ? LIMIT ?)"
+        )
+        while await self._write(statement, through, ROWS_PER_DELETE) == ROWS_PER_DELETE:
+            pass
+
+    async def _write(self, statement: str, *values: object) -> int:
+        return await self._writer.run(lambda database: database.execute(statement, values).rowcount)
+
+    def _read(self, statement: str, *values: object) -> list[Any]:
+        try:
+            return self._reader.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise StoreUnavailableError(f"SQLite: {error}") from error
+
+
+def _in(seconds: float) -> int:
+    return now() + round(seconds * SECOND)
+
+
+def _connect_writer(path: Path) -> sqlite3.Connection:
+    # SQLite does not wait for its own lock when it switches to WAL, so workers take turns here.
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            path.touch(mode=0o600)
+        database = sqlite3.connect(
+            path, timeout=WRITE_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        if database.execute("PRAGMA user_version").fetchone() == (0,):
+            database.execute("PRAGMA journal_mode = WAL")
+            database.executescript(files("app.store").joinpath("schema.sql").read_text())
+    database.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")
+    return database

@@ -1,0 +1,143 @@
+"""What SQLite and Redis must both do."""
+
+import asyncio
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from app.store.events import SECOND, Event
+from app.store.history import decode_steps, encode_imported, read_history
+from app.visitors import MAX_HISTORY, Visitor
+
+pytestmark = pytest.mark.anyio
+
+SESSION, USER = Visitor("session", "s"), Visitor("user", "u")
+ODD_IDS = ["7", "007", "0", "NA", "9007199254740993", "a/b", "é", "{a}", "}{", "a\0b", "a\0c", '"],[', "';--"]
+
+
+def event(item, timestamp=0, **fields):
+    return Event(item_id=item, timestamp=timestamp, **{"session_id": "s"} | fields)
+
+
+async def logged(store):
+    return [Event.decode(entry.record) for entry in await store.read_log(0, 10_000)]
+
+
+async def test_the_log_keeps_every_field_in_order_of_arrival(store):
+    full = event(
+        "b", 1, user_id="u", type="buy", event_id="e", value=9.5, recommendation_id="r", trusted=True
+    )
+    events = [event("a", 2, sender="x"), full]
+    assert await store.append(events) == 2
+    assert await logged(store) == events
+
+
+async def test_the_log_is_read_in_pages_and_trimmed_exactly(store):
+    await store.append([event(item) for item in "abcde"])
+    entries = await store.read_log(0, 10)
+    assert await store.read_log(entries[0].position, 2) == entries[1:3]
+    await store.trim_log(entries[2].position)
+    assert await store.read_log(0, 10) == entries[3:]
+    await store.trim_log(entries[-1].position)
+    await store.append([event("f")])
+    assert [Event.decode(e.record).item_id for e in await store.read_log(entries[-1].position, 10)] == ["f"]
+
+
+async def test_racing_retries_count_once(connect):
+    workers = [connect() for _ in range(3)]
+    batches = [[event(f"i{n}", event_id=f"e{n}")] * 2 for n in range(40)]
+    accepted = await asyncio.gather(*(worker.append(batch) for batch in batches for worker in workers))
+    assert sum(accepted) == len(await logged(workers[0])) == 40
+    assert sorted(await read_history(workers[1], [SESSION])) == sorted(f"i{n}" for n in range(40))
+
+
+async def test_one_visitor_cannot_use_up_the_event_ids_of_another(store):
+    assert await store.append([event("a", event_id="1"), event("a", event_id="1", session_id="t")]) == 2
+
+
+async def test_a_history_is_in_time_order_with_ties_by_arrival_and_keeps_types(store):
+    await store.append([event("last", 1700000060 * SECOND), event("z", 1700000030 * SECOND, type="buy")])
+    await store.append([event("a", 1700000030 * SECOND), event("first", 1700000001 * SECOND)])
+    steps = decode_steps(await store.histories([SESSION]))
+    assert [step[2:] for step in steps] == [("first", "view"), ("z", "buy"), ("a", "view"), ("last", "view")]
+
+
+async def test_odd_ids_stay_distinct_and_unchanged(store):
+    await store.append([event(name, session_id=name, event_id=name) for name in ODD_IDS])
+    for name in ODD_IDS:
+        assert await read_history(store, [Visitor("session", name)]) == [name]
+        assert await read_history(store, [Visitor("user", name)]) == []
+
+
+async def test_logging_in_gives_the_user_the_session_but_not_the_reverse(store):
+    await store.append([event("old", 1, session_id=None, user_id="u"), event("anonymous", 2)])
+    await store.append([event("login", 3, user_id="u")])
+    await store.append([event("again", 4, user_id="u"), event("elsewhere", 5, session_id="t")])
+    assert await read_history(store, [USER]) == ["old", "anonymous", "login", "again"]
+    assert await read_history(store, [SESSION, USER]) == ["old", "anonymous", "login", "again"]
+    assert await read_history(store, [SESSION]) == ["anonymous", "login", "again"]
+
+
+async def test_a_bot_keeps_only_its_latest_events(store):
+    for start in range(0, 50_000, 1_000):
+        await store.append([event(str(n), n) for n in range(start, start + 1_000)])
+    steps = decode_steps(await store.histories([SESSION]))
+    assert [step.timestamp for step in steps] == list(range(50_000 - MAX_HISTORY, 50_000))
+
+
+async def test_histories_and_fingerprints_expire_and_do_not_come_back(connect):
+    brief, lasting = connect(session=0.05, user=0.05, fingerprint=0.05), connect()
+    await brief.put_imported({"u": encode_imported([("trained", 1)], created=1)})
+    await brief.append([event("a", user_id="u", event_id="e")])
+    await asyncio.sleep(0.1)
+    assert await read_history(lasting, [SESSION, USER]) == []
+    assert await lasting.append([event("b", user_id="u", event_id="e")]) == 1
+    await lasting.sweep()
+    assert await read_history(lasting, [USER]) == ["b"]
+
+
+async def test_documents_are_shared_and_replaced(connect):
+    one, other = connect(), connect()
+    assert await other.document("name") is None
+    await one.put_document("name", b"first")
+    await one.put_document("name", b"\xff\0")
+    assert await other.document("name") == b"\xff\0"
+
+
+async def test_a_lease_has_one_holder_until_it_runs_out(store):
+    assert await store.lease("job", "a", 60)
+    assert not await store.lease("job", "b", 60)
+    assert await store.lease("other job", "b", 60)
+    assert await store.lease("job", "a", 0.05)
+    await asyncio.sleep(0.1)
+    assert await store.lease("job", "b", 60)
+
+
+examples = count()
+posts = st.tuples(st.text(min_size=1, max_size=3), st.integers(0, 4), st.none() | st.sampled_from("abcd"))
+
+
+@settings(
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=[
+        HealthCheck.function_scoped_fixture,
+        HealthCheck.too_slow,
+        HealthCheck.differing_executors,
+    ],
+)
+@given(batches=st.lists(st.lists(posts, max_size=5), max_size=4))
+async def test_a_history_is_the_latest_of_the_distinct_events_however_they_are_batched(connect, batches):
+    store, session = connect(steps=4), f"s{next(examples)}"
+    distinct = {}
+    for batch in batches:
+        before = len(distinct)
+        for item, timestamp, event_id in batch:
+            distinct.setdefault(event_id or object(), (timestamp, item))
+        events = [event(item, at, event_id=event_id, session_id=session) for item, at, event_id in batch]
+        assert await store.append(events) == len(distinct) - before
+    expected = [item for _, item in sorted(distinct.values(), key=lambda pair: pair[0])]
+    assert await read_history(store, [Visitor("session", session)]) == expected[-4:]
