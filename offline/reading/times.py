@@ -46,10 +46,11 @@ def read_times(rows: Rows, pattern: str | None) -> None:
         micros += rows.frame["offset"].cast(pl.Int32, strict=False).cast(pl.Int64).fill_null(0) * 1_000
     rows.frame = rows.frame.with_columns(timestamp=micros)
     unread = ~micros.is_between(EARLIEST, LATEST).fill_null(False)
-    example = str(cells.filter(unread).first() or "")[:40]
+    unreadable = cells.filter(unread).drop_nulls()
+    example = f", such as {str(unreadable[0])[:40]!r}" if len(unreadable) else ""
     rows.drop(
         unread,
-        f"a missing or unreadable time in '{rows.columns['time']}', such as {example!r}",
+        f"a missing or unreadable time in '{rows.columns['time']}'{example}",
         "Give each row a time like 2024-01-31T09:30:00Z, or give a pattern, "
         f"such as {rows.source.option('time-format')} '%d/%m/%y %H:%M'.",
         damage=True,
