@@ -73,7 +73,9 @@ def _read(kind: Any, path: Path, **given: Any) -> Any:
         return path.with_suffix(".onnx").read_bytes()
     if kind is faiss.Index:
         return faiss.read_index(str(path.with_suffix(".faiss")), faiss.IO_FLAG_MMAP_IFC)
-    return kind(**given, **{f.name: _read(f.type, path / f.name) for f in fields(kind) if f.name not in given})
+    return kind(
+        **given, **{f.name: _read(f.type, path / f.name) for f in fields(kind) if f.name not in given}
+    )
 
 
 def _checksum(path: Path) -> str:
@@ -82,4 +84,6 @@ def _checksum(path: Path) -> str:
 
 
 def _damaged(folder: Path, cause: object) -> SegueError:
-    return SegueError(f"The version {folder} cannot be opened: {cause}. Restore it, or run `segue train` again.")
+    return SegueError(
+        f"The version {folder} cannot be opened: {cause}. Restore it, or run `segue train` again."
+    )

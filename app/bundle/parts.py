@@ -101,5 +101,10 @@ class Bundle:
         types = [stored.type_names[i] for i in range(len(stored.type_names))]
         for user in range(len(stored.user_ids)):
             own = slice(*stored.bounds[user : user + 2])
-            events = zip(*(a[own].tolist() for a in (stored.items, stored.timestamps, stored.types)), strict=True)
-            yield stored.user_ids[user], [(ids[i], None if t == NO_TIME else t, types[k]) for i, t, k in events]
+            events = zip(
+                *(a[own].tolist() for a in (stored.items, stored.timestamps, stored.types)), strict=True
+            )
+            yield (
+                stored.user_ids[user],
+                [(ids[i], None if t == NO_TIME else t, types[k]) for i, t, k in events],
+            )

@@ -47,7 +47,9 @@ class Shortlister:
     graph: ItemGraph
 
     def shortlists(self, contexts: Sequence[Context]) -> list[Shortlist]:
-        parts = zip(contexts, self.ruel.score(contexts), self.issr.logits(self.issr.states(contexts)), strict=True)
+        parts = zip(
+            contexts, self.ruel.score(contexts), self.issr.logits(self.issr.states(contexts)), strict=True
+        )
         return [self._shortlist(*part) for part in parts]
 
     def _shortlist(self, context: Context, ruel: RuelScores, issr: np.ndarray) -> Shortlist:

@@ -48,7 +48,9 @@ def retrieve(memory: Memory, states: np.ndarray, contexts: Sequence[Context], k:
     same_owner = memory.owners[rows] == memory.owners[matches][..., None]
     present = same_owner & (rows == around) & (matches >= 0)[..., None]
     items = memory.items[rows]
-    seen = np.stack([np.isin(found, c.history, kind="table") for found, c in zip(items, contexts, strict=True)])
+    seen = np.stack(
+        [np.isin(found, c.history, kind="table") for found, c in zip(items, contexts, strict=True)]
+    )
     return Retrieved(rows, present, items, seen & present, similarity)
 
 

@@ -1,0 +1,125 @@
+"""Joining the tables of events, browsing and catalogue into what training needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from app.bundle.parts import NO_TIME, Catalogue, Histories
+from app.bundle.strings import Strings
+from app.bundle.vocabulary import Vocabulary
+from app.visitors import MAX_HISTORY, Visitor
+from offline.data.sequences import Sequences
+
+RARE_REPEATS = 0.03
+NO_CATALOGUE = pl.DataFrame(schema=dict.fromkeys(("item_id", "title", "attributes"), pl.String))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    vocabulary: Vocabulary
+    catalogue: Catalogue
+    sequences: Sequences
+    """The site's own sequences, then the browsing."""
+    own_count: int
+    """How many of the sequences are the site's own."""
+    visitors: list[Visitor]
+    """One for each sequence."""
+    histories: Histories
+    notes: list[str]
+    """What was left out in the joining, and why."""
+
+    @property
+    def repeats_are_rare(self) -> bool:
+        """Whether the site's visitors seldom come back to an item. A reload is not a coming back."""
+        own = self.sequences.followed(1) + 1
+        own = own[own < self.sequences.bounds[self.own_count]]
+        moves = own[self.sequences.items[own] != self.sequences.items[own - 1]]
+        return bool((~self.sequences.is_first_visit[moves]).sum() <= RARE_REPEATS * len(moves))
+
+
+def assemble(
+    events: pl.DataFrame, catalogue: pl.DataFrame | None = None, browsing: pl.DataFrame | None = None
+) -> Dataset:
+    """From the frames of `offline.reading`."""
+    notes: list[str] = []
+    own = _in_sequences(events, "events", notes)
+    if catalogue is None:
+        catalogue = NO_CATALOGUE
+    elif unlisted := own.join(catalogue, on="item_id", how="anti")["item_id"].n_unique():
+        notes.append(f"{unlisted:,} items have events but are not in the catalogue. They have no title.")
+
+    sources = [own]
+    if browsing is not None:
+        known = pl.concat([own["item_id"].unique(), catalogue["item_id"]])
+        kept = browsing.filter(pl.col("item_id").is_in(known.implode()))
+        if dropped := len(browsing) - len(kept):
+            notes.append(
+                f"Dropped {dropped:,} browsing rows whose items are in neither events nor catalogue."
+            )
+        sources.append(_in_sequences(kept, "browsing rows", notes))
+
+    # Rows follow first appearance, never the ids' order, so that no tie is ever settled by an id.
+    ranked = pl.concat([source["item_id"] for source in sources]).unique(maintain_order=True)
+    ids = pl.concat([ranked, catalogue["item_id"]]).unique(maintain_order=True)
+    rows = ids.to_frame().with_row_index("item")
+    sources = [source.join(rows, on="item_id", maintain_order="left") for source in sources]
+    listed = rows.join(catalogue, on="item_id", how="left", maintain_order="left").fill_null("")
+
+    joined = pl.concat(sources)
+    firsts = joined.filter("starts_sequence")
+    bounds = np.r_[joined["starts_sequence"].arg_true().to_numpy(), len(joined)].astype(np.int64)
+    return Dataset(
+        vocabulary=Vocabulary.of(ids.to_list()),
+        catalogue=Catalogue(Strings.of(listed["title"]), Strings.of(listed["attributes"])),
+        sequences=Sequences(_int32(joined["item"]), joined["age"].to_numpy(), bounds, len(ranked)),
+        own_count=int(own["starts_sequence"].sum()),
+        visitors=[
+            Visitor("user" if is_user else "session", id) for is_user, id in firsts["is_user", "id"].rows()
+        ],
+        histories=_histories(sources[0].filter("is_user")),
+        notes=notes,
+    )
+
+
+def _in_sequences(events: pl.DataFrame, noun: str, notes: list[str]) -> pl.DataFrame:
+    """The events, grouped by visitor and in time order. Among equal or absent times, row order decides."""
+    user, session, visitor = pl.col("user_id"), pl.col("session_id"), ("is_user", "id")
+    # As in the service, a session's anonymous events belong to the user who logged in during it.
+    logged_in = pl.when(session.is_not_null() & (user.drop_nulls().n_unique() == 1)).then(user.max())
+    owner = pl.coalesce(user, logged_in.over(session))
+    ordered = (
+        events.sort("timestamp", maintain_order=True)
+        .with_columns(owner=owner)
+        .select(
+            "item_id",
+            "timestamp",
+            "type",
+            is_user=pl.col("owner").is_not_null(),
+            id=pl.coalesce("owner", session),
+        )
+        .with_row_index("order")
+        .with_columns(age=(1 - (pl.col("order") + 1) / pl.len()).cast(pl.Float32))
+        .with_columns(sequence=pl.col("order").min().over(visitor))
+        .sort("sequence", maintain_order=True)
+    )
+    capped = ordered.filter(pl.int_range(pl.len(), 0, -1).over("sequence") <= MAX_HISTORY)
+    if dropped := len(ordered) - len(capped):
+        notes.append(f"Dropped {dropped:,} {noun}: only a visitor's latest {MAX_HISTORY:,} count.")
+    return capped.with_columns(starts_sequence=pl.col("sequence").is_first_distinct())
+
+
+def _histories(events: pl.DataFrame) -> Histories:
+    type_names = events["type"].unique(maintain_order=True)
+    return Histories(
+        user_ids=Strings.of(events.filter("starts_sequence")["id"]),
+        bounds=np.r_[events["starts_sequence"].arg_true().to_numpy(), len(events)].astype(np.int64),
+        items=_int32(events["item"]),
+        timestamps=events["timestamp"].fill_null(NO_TIME).to_numpy(),
+        types=_int32(events["type"].cast(pl.Enum(type_names)).to_physical()),
+        type_names=Strings.of(type_names),
+    )
+
+
+def _int32(column: pl.Series) -> np.ndarray:
+    return column.cast(pl.Int32).to_numpy()

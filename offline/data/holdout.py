@@ -1,0 +1,44 @@
+"""Setting aside the latest events, for what must not be judged on data that it has seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from offline.data.sequences import Sequences, ranges
+
+MOST_CASES = 15_000
+MOST_SHARE = 0.08
+"""Of the site's events that follow another: the encoders need the rest."""
+
+REPORT_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """A case is a position in `whole`: its item is the target, and what precedes it is the history."""
+
+    whole: Sequences
+    training: Sequences
+    """All but the cases. Encoders, index and graph are built from this until the figures are taken."""
+    fitting: np.ndarray
+    """Cases for early stopping, the selector and the head. Those of one sequence are together."""
+    reporting: np.ndarray
+    """Cases of other sequences, used for the reported figures alone."""
+
+
+def hold_out(sequences: Sequences, own_count: int, generator: np.random.Generator) -> Holdout:
+    """Take the ends of the site's own sequences, starting with the most recently active."""
+    lengths = sequences.lengths
+    eligible = np.flatnonzero(lengths[:own_count] > 1)
+    eligible = eligible[np.argsort(sequences.last_ages[eligible], kind="stable")]
+    wanted = min(MOST_CASES, int(MOST_SHARE * (lengths[eligible] - 1).sum()))
+    tails = np.zeros_like(lengths)
+    tails[eligible] = np.clip(lengths[eligible] // 5, 1, max(1, wanted // max(1, len(eligible))))
+    tails[eligible[np.cumsum(tails[eligible]) > wanted]] = 0
+
+    held = generator.permutation(np.flatnonzero(tails))
+    reporting, fitting = (
+        ranges(sequences.bounds[part + 1] - tails[part], tails[part])
+        for part in np.split(held, [round(REPORT_SHARE * len(held))])
+    )
+    return Holdout(sequences, sequences.prefixes(lengths - tails), fitting, reporting)

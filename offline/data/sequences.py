@@ -1,0 +1,78 @@
+"""Many visitors' items in one flat array."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Every `arange(start, start + length)`, end to end."""
+    return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+
+
+def count_matrix(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape=shape)
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Sequence `s` is `items[bounds[s]:bounds[s + 1]]`, oldest first. An index into `items` is a position."""
+
+    items: np.ndarray
+    """[positions] rows of the vocabulary."""
+    ages: np.ndarray
+    """[positions] the share of its file's events that are newer, from 0 to 1."""
+    bounds: np.ndarray
+    """[sequences + 1]"""
+    item_count: int
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def starts(self) -> np.ndarray:
+        return self.bounds[:-1]
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.bounds)
+
+    @property
+    def last_ages(self) -> np.ndarray:
+        return self.ages[self.bounds[1:] - 1]
+
+    @cached_property
+    def sequence_of(self) -> np.ndarray:
+        """[positions] the sequence that each position belongs to."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    @cached_property
+    def is_first_visit(self) -> np.ndarray:
+        """[positions] whether the sequence has not held this item before."""
+        _, firsts = np.unique(self.sequence_of * np.int64(self.item_count) + self.items, return_index=True)
+        return np.bincount(firsts, minlength=len(self.items)).astype(bool)
+
+    def followed(self, distance: int) -> np.ndarray:
+        """The positions whose sequence goes on for `distance` more."""
+        return np.flatnonzero(self.sequence_of[:-distance] == self.sequence_of[distance:])
+
+    def count_pairs(self, distance: int) -> sparse.csr_array:
+        """[items, items] how often one item came `distance` before another.
+
+        A pair counts only if one of the two is new to its sequence, so going to and fro adds nothing.
+        """
+        earlier = self.followed(distance)
+        a, b = self.items[earlier], self.items[earlier + distance]
+        counted = (a != b) & (self.is_first_visit[earlier] | self.is_first_visit[earlier + distance])
+        return count_matrix(a[counted], b[counted], (self.item_count, self.item_count))
+
+    def prefixes(self, lengths: np.ndarray) -> "Sequences":
+        """The same sequences, each cut to its new length."""
+        kept = ranges(self.starts, lengths)
+        return Sequences(self.items[kept], self.ages[kept], np.r_[0, np.cumsum(lengths)], self.item_count)
+
+    def before(self, position: int) -> np.ndarray:
+        """The history that led to a position."""
+        return self.items[self.bounds[self.sequence_of[position]] : position]

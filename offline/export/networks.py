@@ -1,0 +1,99 @@
+"""From torch modules to ONNX graphs that are known to agree with them."""
+
+import inspect
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from itertools import product
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from app.bundle.parts import Encoder
+from app.engine.blend import FEATURES
+from app.engine.retrieval import OFFSETS
+from app.engine.runtime import Network
+from app.errors import SegueError
+from offline.models.head import Head
+from offline.models.selector import Selector
+from offline.models.sequence_model import SequenceModel
+
+OPSET = 20
+TOLERANCE = 1e-3
+BATCHES = (1, 2, 17)
+TRACED_SHAPE = (3, 4)
+"""The batch and length to trace with. A size of 1 would freeze its axis."""
+
+Example = Callable[[int, int], tuple[Tensor, ...]]
+"""Makes a module's inputs, given a batch size and a length."""
+
+
+@torch.no_grad()
+def export_encoder(model: SequenceModel) -> Encoder:
+    table = model.eval().table().cpu()
+
+    def example(batch: int, length: int) -> tuple[Tensor, ...]:
+        last = (length - 1 - torch.arange(batch)) % length
+        return table[torch.randint(len(table), (batch, length))], last
+
+    lengths = (1, 2, model.window // 2, model.window)
+    return Encoder(export(model.encoder, example, {"vectors": {1: "length"}}, lengths), table.numpy())
+
+
+def export_selector(selector: Selector, neighbours: int) -> bytes:
+    width = selector.attend.in_features
+
+    def example(batch: int, found: int) -> tuple[Tensor, ...]:
+        shape = (batch, neighbours, len(OFFSETS))
+        present = (torch.rand(shape) < 0.8) & (torch.arange(neighbours) < found)[:, None]
+        retrieved = torch.randint(-20, 20, (*shape, width), dtype=torch.int8)
+        return torch.randn(batch, width), retrieved, present, torch.rand(shape) < 0.2, torch.rand(shape[:2])
+
+    return export(selector, example, {}, (0, 1, neighbours))
+
+
+def export_head(head: Head) -> bytes:
+    return export(head, lambda batch, _: (torch.randn(batch, len(FEATURES)),), {}, (1,))
+
+
+@torch.no_grad()
+def export(
+    module: nn.Module, example: Example, axes: dict[str, dict[int, str]], lengths: Sequence[int]
+) -> bytes:
+    """The first axis of every input is free, and so are `axes`."""
+    module = deepcopy(module).cpu().eval()
+    names = list(inspect.signature(module.forward).parameters)
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        # The tracing exporter warns that it is deprecated, and of shapes that it might freeze. It takes a
+        # fraction of the newer one's time, and the check below finds any frozen shape.
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            module,
+            example(*TRACED_SHAPE),
+            file,  # type: ignore[arg-type]
+            input_names=names,
+            dynamic_axes={name: {0: "batch"} | axes.get(name, {}) for name in names},
+            opset_version=OPSET,
+            dynamo=False,
+        )
+    check_parity(module, file.getvalue(), example, lengths)
+    return file.getvalue()
+
+
+@torch.no_grad()
+def check_parity(module: nn.Module, graph: bytes, example: Example, lengths: Sequence[int]) -> None:
+    network = Network(graph)
+    for batch, length in product(BATCHES, lengths):
+        inputs = example(batch, length)
+        outputs = module(*inputs)
+        expected = outputs if isinstance(outputs, tuple) else (outputs,)
+        for ours, theirs in zip(expected, network(*(tensor.numpy() for tensor in inputs)), strict=True):
+            if ours.shape != theirs.shape or not np.allclose(ours.numpy(), theirs, TOLERANCE, TOLERANCE):
+                raise SegueError(
+                    f"The ONNX export of {type(module).__name__} disagrees with torch at batch size {batch} and "
+                    f"length {length}, so nothing was published. Please report it, with your versions of torch "
+                    "and onnxruntime."
+                )

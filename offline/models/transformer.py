@@ -1,0 +1,66 @@
+"""RUEL's sequence encoder f(.) (section 5.1): a causal transformer.
+
+Positions enter as a learned bias on distance, so a window may start anywhere in a history. Batches are
+padded on the right, where the causal mask hides the padding and no attention row is ever fully masked.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from offline.models.dropout import PooledDropout
+from offline.models.sequence_model import HIDDEN, pick
+from offline.recipes import TransformerSettings
+
+
+class Block(nn.Module):
+    """Pre-norm attention, then a gated feed-forward layer."""
+
+    def __init__(self, settings: TransformerSettings, dropout: nn.Module) -> None:
+        super().__init__()
+        width, self.heads = settings.width, settings.heads
+        self.head_width = width // self.heads
+        self.attention_norm, self.feed_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.query, self.key, self.value, self.merge = (nn.Linear(width, width, bias=False) for _ in range(4))
+        self.gate, self.expand = (nn.Linear(width, settings.feed_width, bias=False) for _ in range(2))
+        self.contract = nn.Linear(settings.feed_width, width, bias=False)
+        self.dropout = dropout
+        # Each head starts with a reach of its own, so that order counts from the first step.
+        slopes = 0.5 ** torch.arange(self.heads)[:, None]
+        self.distance_bias = nn.Parameter(-slopes * torch.arange(settings.window).log1p())
+
+    def forward(self, x: Tensor, last: Tensor | None = None) -> Tensor:
+        """[B, L, d] to [B, L, d]; or to [B, 1, d], at the positions `last` [B] alone."""
+        keys = torch.arange(x.shape[1], device=x.device)
+        normed = asking = self.attention_norm(x)
+        queries = keys[None]
+        if last is not None:
+            x, asking, queries = pick(x, last[:, None]), pick(normed, last[:, None]), last[:, None]
+        distance = queries[:, :, None] - keys
+        bias = self.distance_bias[:, distance.clamp(min=0)].masked_fill(distance < 0, HIDDEN).transpose(0, 1)
+
+        q, k, v = self.split(self.query(asking)), self.split(self.key(normed)), self.split(self.value(normed))
+        weights = (q @ k.transpose(2, 3) * self.head_width**-0.5 + bias).softmax(-1)
+        x = x + self.dropout(self.merge((weights @ v).transpose(1, 2).flatten(2)))
+        normed = self.feed_norm(x)
+        return x + self.dropout(self.contract(nn.functional.silu(self.gate(normed)) * self.expand(normed)))
+
+    def split(self, x: Tensor) -> Tensor:
+        """[B, L, d] to [B, heads, L, d / heads]."""
+        return x.reshape(x.shape[0], -1, self.heads, self.head_width).transpose(1, 2)
+
+
+class Transformer(nn.Module):
+    def __init__(self, settings: TransformerSettings) -> None:
+        super().__init__()
+        self.input_norm, self.output_norm = nn.LayerNorm(settings.width), nn.LayerNorm(settings.width)
+        self.dropout = PooledDropout(settings.dropout)
+        self.blocks = nn.ModuleList(Block(settings, self.dropout) for _ in range(settings.blocks))
+
+    def forward(self, vectors: Tensor, last: Tensor | None = None) -> Tensor:
+        """Item vectors [B, L, d] to states [B, L, d]; or to the state [B, d] at `last` [B]."""
+        x = self.dropout(self.input_norm(vectors))
+        *lower, top = self.blocks
+        for block in lower:
+            x = block(x)
+        states = self.output_norm(top(x, last))
+        return states if last is None else states[:, 0]

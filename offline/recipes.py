@@ -1,0 +1,91 @@
+"""Named sets of training settings. A recipe derives them from the data's statistics, so none needs tuning."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from offline.data.sequences import Sequences
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: float
+    """At the full learning rate, at most: early stopping may end it sooner. A cool-down follows."""
+    batch_positions: int
+    negatives: int | None
+    """How many items stand in for the catalogue in the softmax. None takes them all."""
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.1
+
+
+@dataclass(frozen=True)
+class TransformerSettings:
+    dropout: float
+    width: int = 128
+    feed_width: int = 256
+    heads: int = 2
+    blocks: int = 2
+    window: int = 50
+
+
+@dataclass(frozen=True)
+class ContrastSettings:
+    weights: tuple[float, ...] = (0.0, 0.05)
+    """The cool-down is run with each, and validation keeps one."""
+    sequences: int = 8
+    """How many of a batch's windows are contrasted."""
+    temperature: float = 0.2
+    momentum: float = 0.999
+    bank_size: int = 8096
+
+
+@dataclass(frozen=True)
+class IssrSettings:
+    dropout: float
+    width: int = 128
+    window: int = 50
+    neighbours: int = 10
+    attention_width: int = 32
+    attention_span: int = 5
+
+
+@dataclass(frozen=True)
+class MemorySettings:
+    neighbours: int = 40
+    most_rows: int = 2_000_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    transformer: TransformerSettings
+    transformer_schedule: Schedule
+    issr: IssrSettings
+    issr_schedule: Schedule
+    contrast: ContrastSettings = ContrastSettings()
+    memory: MemorySettings = MemorySettings()
+
+
+def default(sequences: Sequences) -> Recipe:
+    events, items = len(sequences.items), sequences.item_count
+    # Few events an item call for strong dropout. Much data needs few passes, and little data small batches.
+    dropout = round(_between(events / items, {20: 0.5, 300: 0.1}), 2)
+    epochs = round(_between(events, {1e3: 20, 1e5: 8, 1e6: 4, 1e7: 1.5}), 1)
+    batch = round(_between(events, {1e2: 32, 1e5: 1024, 1e6: 2048}))
+    negatives = None if items <= 4_000 else 1024
+    return Recipe(
+        transformer=TransformerSettings(dropout),
+        transformer_schedule=Schedule(epochs, batch, negatives),
+        issr=IssrSettings(dropout),
+        issr_schedule=Schedule(epochs / 2, batch, negatives),
+    )
+
+
+RecipeName = Literal["default"]
+RECIPES: dict[RecipeName, Callable[[Sequences], Recipe]] = {"default": default}
+
+
+def _between(statistic: float, points: dict[float, float]) -> float:
+    """Interpolate on a logarithmic axis, staying level past the ends."""
+    return float(np.interp(np.log(statistic), np.log(list(points)), list(points.values())))

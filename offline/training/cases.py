@@ -1,0 +1,46 @@
+"""Held-out cases, in the form that the engine's parts take."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.engine.context import Context, exclusions
+from offline.data.sequences import Sequences
+
+TOP = 10
+FEWEST_CASES = 100
+"""With fewer, a fit or an early stop would follow noise, so the starting values and full schedule stand."""
+
+
+@dataclass(frozen=True)
+class Cases:
+    contexts: list[Context]
+    targets: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.contexts)
+
+    def chunks(self, size: int) -> Iterator["Cases"]:
+        for start in range(0, len(self), size):
+            yield Cases(self.contexts[start : start + size], self.targets[start : start + size])
+
+
+def winnable_cases(
+    sequences: Sequences, positions: np.ndarray, owners: np.ndarray, exclude_seen: bool
+) -> Cases:
+    """The cases at `positions` whose target would not be excluded. `owners` has a hash for each sequence."""
+    contexts, targets = [], []
+    for position in positions:
+        history, target = sequences.before(position), sequences.items[position]
+        excluded = exclusions(history, None, exclude_seen)
+        if target not in excluded:
+            contexts.append(Context(history, excluded, [int(owners[sequences.sequence_of[position]])], TOP))
+            targets.append(target)
+    return Cases(contexts, np.array(targets, np.int64))
+
+
+def excluded_cells(contexts: Sequence[Context]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of what is excluded, in a [contexts, items] matrix."""
+    excluded = [context.excluded for context in contexts]
+    return np.arange(len(excluded)).repeat([len(items) for items in excluded]), np.concatenate(excluded)

@@ -1,0 +1,1 @@
+"""Tests mirror the source folders. The modules beside this one are what they share."""

@@ -1,0 +1,53 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from app.bundle.versions import ModelStore
+from app.engine.engine import Engine
+from offline.train import train
+from tests.walks import titles, walks
+
+settings.register_profile("segue", derandomize=True, deadline=None, database=None)
+settings.load_profile("segue")
+
+
+@pytest.fixture(scope="session")
+def train_on(tmp_path_factory):
+    """Writes the tables to files, trains on them as `segue train` does, and returns the new store."""
+
+    def run(events, *, items=None, browsing=None, seed=0):
+        folder = tmp_path_factory.mktemp("trained")
+        files = {}
+        for name, table in {"events": events, "items": items, "browsing": browsing}.items():
+            if table is not None:
+                files[name] = folder / f"{name}.csv"
+                table.write_csv(files[name])
+        train(files.pop("events"), **files, seed=seed, store=folder / "model_store")
+        return folder / "model_store"
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def model_store(train_on):
+    """Items i0 to i59, titled "Item 0" and so on, and users u0 to u199, who mostly go from i(k) to i(k + 1)."""
+    return train_on(walks(), items=titles())
+
+
+@pytest.fixture(scope="session")
+def bundle(model_store):
+    return ModelStore(model_store).current()
+
+
+@pytest.fixture(scope="session")
+def engine(bundle):
+    return Engine(bundle)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("SEGUE_TEST_DATA"):
+        pytest.skip("SEGUE_TEST_DATA does not name a folder of real data")
+    return Path(os.environ["SEGUE_TEST_DATA"])
