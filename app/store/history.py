@@ -19,7 +19,8 @@ from app.visitors import MAX_HISTORY, Visitor
 SAME_EVENT_GAP = 5 * SECOND
 """A site's export and its call to /events each note the time themselves, and the export often rounds it."""
 
-TrainingHistory = Sequence[tuple[str, int | None]]
+TrainingHistory = Sequence[tuple[str, int | None, str]]
+"""The item id, timestamp and type of each event, oldest first."""
 
 
 class Imported(NamedTuple):
@@ -28,11 +29,13 @@ class Imported(NamedTuple):
     items: list[str]
     timestamps: list[int]
     """Never falling, and all 0 if the training data had no times."""
+    types: list[str]
 
 
 def encode_imported(history: TrainingHistory, created: int) -> bytes:
-    timestamps = accumulate((timestamp or 0 for _, timestamp in history), max)
-    return orjson.dumps([created, [item for item, _ in history], list(timestamps)])
+    timestamps = accumulate((timestamp or 0 for _, timestamp, _ in history), max)
+    items, types = [item for item, _, _ in history], [kind for _, _, kind in history]
+    return orjson.dumps([created, items, list(timestamps), types])
 
 
 def decode_steps(stored: Sequence[StoredHistory]) -> list[Step]:

@@ -36,7 +36,7 @@ async def test_redis_gives_every_key_of_10000_one_click_sessions_a_lifetime(on_r
     for start in range(0, 10_000, 500):
         await on_redis.append([click(f"s{n}", event_id="e") for n in range(start, start + 500)])
     await on_redis.append([click(user_id="u")])
-    await on_redis.put_imported({"u": encode_imported([("a", 1)], created=1)})
+    await on_redis.put_imported({"u": encode_imported([("a", 1, "view")], created=1)})
     keyspace = shared_redis.client.info("keyspace")["db0"]
     assert keyspace["expires"] == 20_003
     assert keyspace["keys"] - keyspace["expires"] == 2, "only the log and its position last for ever"

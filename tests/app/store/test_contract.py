@@ -89,7 +89,7 @@ async def test_a_bot_keeps_only_its_latest_events(store):
 
 async def test_histories_and_fingerprints_expire_and_do_not_come_back(connect):
     brief, lasting = connect(session=0.05, user=0.05, fingerprint=0.05), connect()
-    await brief.put_imported({"u": encode_imported([("trained", 1)], created=1)})
+    await brief.put_imported({"u": encode_imported([("trained", 1, "view")], created=1)})
     await brief.append([event("a", user_id="u", event_id="e")])
     await asyncio.sleep(0.1)
     assert await read_history(lasting, [SESSION, USER]) == []

@@ -16,7 +16,7 @@ from app.visitors import MAX_HISTORY, Visitor
 pytestmark = pytest.mark.anyio
 
 CREATED = datetime.fromtimestamp(1_000, UTC)
-USERS = [(f"u{n}", [(f"i{n}", None)]) for n in range(450)]
+USERS = [(f"u{n}", [(f"i{n}", None, "view")]) for n in range(450)]
 
 
 async def history(store, user="u"):
@@ -24,7 +24,7 @@ async def history(store, user="u"):
 
 
 async def train(store, version, items, seconds):
-    events = [(item, at and at * SECOND) for item, at in zip(items, seconds, strict=True)]
+    events = [(item, at and at * SECOND, "view") for item, at in zip(items, seconds, strict=True)]
     await import_users(store, version, CREATED, lambda: iter([("u", events)]))
 
 
@@ -91,5 +91,7 @@ def test_each_event_appears_once_wherever_it_came_from(events):
     timed = [(60 * SECOND * n, item, source) for n, (item, source) in enumerate(events, start=1)]
     trained = [(at, item) for at, item, source in timed if source != "posted"]
     steps = [Step(at + SECOND, at, item, "view") for at, item, source in timed if source != "file"]
-    imported = Imported(10**15, [item for _, item in trained], [at for at, _ in trained])
+    imported = Imported(
+        10**15, [item for _, item in trained], [at for at, _ in trained], ["view"] * len(trained)
+    )
     assert join(imported, steps) == [item for item, _ in events]

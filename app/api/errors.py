@@ -1,0 +1,70 @@
+"""The one format in which every request fails."""
+
+from collections.abc import Callable, Coroutine, Mapping
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+from fastapi import Request, Response
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+
+from app.store.interface import StoreUnavailableError
+
+MAX_PROBLEMS = 5
+MAX_NAME_LENGTH = 80
+"""Together these keep a message short, whatever the request held."""
+
+
+class ApiError(Exception):
+    def __init__(
+        self, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+        self.headers = headers
+
+    def response(self) -> Response:
+        return json_response({"error": {"code": self.code, "message": str(self)}}, self.status, self.headers)
+
+
+def json_response(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(orjson.dumps(content), status, headers, media_type="application/json")
+
+
+def describe(error: ValidationError) -> str:
+    """Names each faulty field and says what is wrong with it."""
+    problems = []
+    for problem in error.errors(include_url=False, include_input=False)[:MAX_PROBLEMS]:
+        field = ".".join(map(str, problem["loc"]))[:MAX_NAME_LENGTH]
+        reason = "Unknown field" if problem["type"] == "extra_forbidden" else problem["msg"]
+        problems.append(f"{field}: " * bool(field) + reason.removeprefix("Value error, "))
+    return "; ".join(problems)
+
+
+async def _refused(_: Request, error: ApiError) -> Response:
+    return error.response()
+
+
+async def _unrouted(request: Request, error: HTTPException) -> Response:
+    status = HTTPStatus(error.status_code)
+    message = f"{status.phrase}. /docs lists the routes and their methods."
+    return ApiError(status, status.name.lower(), message, error.headers).response()
+
+
+async def _unstored(_: Request, error: StoreUnavailableError) -> Response:
+    message = "The store is unavailable, so these events may not have been stored. Send them again."
+    return ApiError(503, "store_unavailable", message, {"Retry-After": "1"}).response()
+
+
+async def _failed(_: Request, error: Exception) -> Response:
+    return ApiError(500, "internal_error", "Segue failed. Its log has the cause.").response()
+
+
+HANDLERS: dict[int | type[Exception], Callable[[Request, Any], Coroutine[Any, Any, Response]]] = {
+    ApiError: _refused,
+    HTTPException: _unrouted,
+    StoreUnavailableError: _unstored,
+    Exception: _failed,
+}

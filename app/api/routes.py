@@ -1,0 +1,68 @@
+"""The routes that a site calls."""
+
+import secrets
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from app.api.context import AdmittedCaller, DirectRoute, WorkerContext
+from app.api.errors import json_response
+from app.api.intake import sift
+from app.api.schemas import EventsRequest, Failure, Receipt, Recommendation, RecommendRequest
+from app.engine.query import Query, RankedItem
+
+FAILURES: dict[int | str, dict[str, Any]] = {
+    401: {"model": Failure, "description": "The key or token is missing or not valid"},
+    403: {"model": Failure, "description": "The token is for another visitor"},
+    413: {"model": Failure, "description": "The body is too large"},
+    422: {"model": Failure, "description": "The body is not valid"},
+    429: {"model": Failure, "description": "Too many requests without the server key"},
+}
+
+router = APIRouter(route_class=DirectRoute, responses=FAILURES)
+
+
+@router.post("/recommend", response_model=Recommendation)
+async def recommend(body: RecommendRequest, caller: AdmittedCaller, context: WorkerContext) -> Response:
+    """What a visitor will want next, from a `history` or from the events of a session or user."""
+    visitors = body.visitors
+    caller.require(visitors)
+    query = Query(body.history or (), body.count, body.model or "blend", body.exclude_seen, visitors)
+    ranking, fallback = await context.service.recommend(query, look_up=body.history is None)
+    context.metrics.recommendations(ranking.model, fallback or "none").inc()
+    return json_response(
+        {
+            "recommendation_id": secrets.token_hex(16),
+            "items": [_item(item) for item in ranking.items],
+            "model": ranking.model,
+            "model_version": context.service.version,
+            "variant": None,
+            "fallback": fallback,
+            "unknown_items": ranking.unknown_items,
+            "next_cursor": None,
+        }
+    )
+
+
+@router.post(
+    "/events",
+    response_model=Receipt,
+    responses={503: {"model": Failure, "description": "The events may not have been stored"}},
+)
+async def events(body: EventsRequest, caller: AdmittedCaller, context: WorkerContext) -> Response:
+    """Record what visitors did. Once this answers, the events are on disk and count in the next request."""
+    # Admission has already paid for the first.
+    context.gate.charge(caller, len(body.events[1:]))
+    sound, rejected = sift(body.events, caller)
+    accepted = await context.service.record(sound)
+    receipt = Receipt(accepted=accepted, duplicates=len(sound) - accepted, rejected=rejected)
+    context.metrics.events("accepted").inc(accepted)
+    context.metrics.events("duplicate").inc(receipt.duplicates)
+    context.metrics.events("rejected").inc(len(rejected))
+    return json_response(receipt.model_dump())
+
+
+def _item(item: RankedItem) -> dict[str, object]:
+    if item.title is None:
+        return {"item_id": item.item_id, "score": item.score}
+    return {"item_id": item.item_id, "score": item.score, "title": item.title}
