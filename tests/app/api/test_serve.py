@@ -1,0 +1,141 @@
+"""`segue serve` as a process: its settings, its keys, its workers and their metrics."""
+
+import os
+import re
+import signal
+import socket
+import sqlite3
+import stat
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from app.errors import SegueError
+from app.settings import Settings
+from tests.servers import PATIENCE_SECONDS, SEGUE, SegueServer, bearer, environment, eventually, free_port
+
+
+def samples(server, name, **labels):
+    families = text_string_to_metric_families(server.keyless.get("/metrics").text)
+    found = (sample for family in families for sample in family.samples if sample.name == name)
+    return [sample for sample in found if labels.items() <= sample.labels.items()]
+
+
+def counts(server):
+    names = ("segue_requests_total", "segue_request_seconds_count")
+    return {sum(sample.value for sample in samples(server, name, route="/recommend")) for name in names}
+
+
+def workers(server, started):
+    eventually(lambda: server.output.count("Application startup complete") == started)
+    return [int(pid) for pid in re.findall(r"Started server process \[(\d+)\]", server.output)]
+
+
+def test_two_workers_in_a_foreign_project_share_keys_and_metrics_through_restarts(model_store, tmp_path):
+    (tmp_path / "app").mkdir()
+    for module in ("app/__init__.py", "app/main.py", "multiprocessing.py"):
+        (tmp_path / module).write_text("raise SystemExit('the working folder was imported')")
+    with SegueServer(model_store, tmp_path, workers=2, server_key=None, admin_key=None) as server:
+        first, second = workers(server, started=2)
+        keys = [tmp_path / "segue_data" / name for name in ("server.key", "admin.key")]
+        assert {stat.S_IMODE(key.stat().st_mode) for key in keys} == {0o600}
+        assert keys[0].read_text() != keys[1].read_text()
+        server.client.headers = bearer(keys[0].read_text().strip())
+
+        for resting in (first, second):
+            os.kill(resting, signal.SIGSTOP)
+            for _ in range(50):
+                server.recommend(user_id="u7")
+            os.kill(resting, signal.SIGCONT)
+        assert [counts(server) for _ in range(10)] == [{100}] * 10
+
+        os.kill(first, signal.SIGKILL)
+        workers(server, started=3)
+        assert [counts(server) for _ in range(10)] == [{100}] * 10
+        assert len(samples(server, "segue_model_info")) == 1
+
+        assert server.stop() == 0
+        server.start()
+        server.recommend(user_id="u7")
+        assert counts(server) == {1}
+        assert "/recommend" not in server.output, "there is no access log"
+        assert keys[0].read_text().strip() not in server.output
+
+
+def test_metrics_have_fine_buckets_and_no_label_that_a_caller_chose(on_sqlite):
+    on_sqlite.keyless.get("/made-up")
+    on_sqlite.recommend(history=["made-up"])
+    assert "made-up" not in on_sqlite.keyless.get("/metrics").text
+    assert samples(on_sqlite, "segue_requests_total", route="other", status="404")
+    assert samples(on_sqlite, "segue_recommendations_total", model="popular", fallback="unknown_history")
+    assert samples(on_sqlite, "segue_request_seconds_bucket", route="/recommend", le="0.0005")
+
+
+def test_it_listens_on_loopback_by_default(on_sqlite):
+    assert f"at http://127.0.0.1:{on_sqlite.port}" in on_sqlite.output
+
+
+def test_uvicorn_can_run_the_app_itself(model_store, tmp_path):
+    server = SegueServer(model_store, tmp_path)
+    server.command = [sys.executable, "-m", "uvicorn", "app.main:app", "--port", str(server.port)]
+    server.environment["SEGUE_MODEL_STORE"] = str(model_store)
+    with server:
+        assert server.recommend(user_id="u7")["fallback"] is None
+        assert counts(server) == {1}
+
+
+def test_a_worker_loads_neither_torch_nor_polars():
+    script = "import sys, app.main; print({'torch', 'polars'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment()).strip() == b"set()"
+
+
+def refusal(folder, store, port=None):
+    command = [SEGUE, "serve", "--store", str(store), "--port", str(port or free_port()), "--workers", "2"]
+    run = subprocess.run(
+        command, cwd=folder, env=environment(), capture_output=True, text=True, timeout=PATIENCE_SECONDS
+    )
+    assert run.returncode == 1
+    [message] = run.stderr.splitlines()
+    return message
+
+
+def test_no_model_is_one_message(tmp_path):
+    assert "segue train" in refusal(tmp_path, tmp_path)
+
+
+def test_a_taken_port_is_one_message(model_store, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "in use. Choose another --port" in refusal(tmp_path, model_store, taken.getsockname()[1])
+
+
+def test_a_newer_store_is_one_message(model_store, tmp_path):
+    (tmp_path / "segue_data").mkdir()
+    with closing(sqlite3.connect(tmp_path / "segue_data/segue.db")) as database:
+        database.execute("PRAGMA user_version = 2")
+    assert "Upgrade Segue" in refusal(tmp_path, model_store)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("SEGUE_REDIS_ULR", "x", "Did you mean SEGUE_REDIS_URL"),
+        ("SEGUE_REDIS_URL", "localhost:6379", "SEGUE_REDIS_URL is not valid"),
+        ("SEGUE_TRUSTED_PROXIES", "10.0.0.1, nginx", "SEGUE_TRUSTED_PROXIES is not valid"),
+        ("SEGUE_ALLOWED_ORIGINS", "https://shop.example/", "no path"),
+        ("SEGUE_KEYLESS_RATE", "0", "greater than 0"),
+    ],
+)
+def test_a_faulty_setting_is_named(monkeypatch, name, value, message):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(SegueError, match=message):
+        Settings()
+
+
+def test_variables_of_compose_and_kubernetes_are_let_through(monkeypatch):
+    for name in ("EVENTS", "PORT", "TEST_DATA", "SERVICE_HOST", "REDIS_PORT_6379_TCP_ADDR"):
+        monkeypatch.setenv(f"SEGUE_{name}", "x")
+    monkeypatch.setenv("SEGUE_SERVER_KEY", "")
+    assert Settings().server_key is None
