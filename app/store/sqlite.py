@@ -37,10 +37,11 @@ READ_HISTORY = """
            (SELECT history FROM imported WHERE visitor = ?1)
     FROM visitors WHERE visitor = ?1 AND expires > ?2"""
 CLAIM_FINGERPRINT = """
-    INSERT INTO fingerprints VALUES (?1, ?2) ON CONFLICT DO UPDATE SET expires = ?2 WHERE expires <= ?3"""
+    INSERT INTO fingerprints VALUES (?1, ?2)
+    ON CONFLICT (fingerprint) DO UPDATE SET expires = ?2 WHERE expires <= ?3"""
 CLAIM_LEASE = """
     INSERT INTO leases VALUES (?1, ?2, ?3)
-    ON CONFLICT DO UPDATE SET holder = ?2, expires = ?3 WHERE holder = ?2 OR expires <= ?4"""
+    ON CONFLICT (name) DO UPDATE SET holder = ?2, expires = ?3 WHERE holder = ?2 OR expires <= ?4"""
 MERGE_HISTORY = (
     "INSERT OR IGNORE INTO steps SELECT ?2, timestamp, position, step FROM steps WHERE visitor = ?1"
 )
@@ -140,7 +141,7 @@ class SqliteStore:
         expired = [(name, now()) for name, _ in rows]
         database.executemany("DELETE FROM visitors WHERE visitor = ? AND expires <= ?", expired)
         database.executemany(
-            "INSERT INTO visitors VALUES (?1, ?2) ON CONFLICT DO UPDATE SET expires = ?2", rows
+            "INSERT INTO visitors VALUES (?1, ?2) ON CONFLICT (visitor) DO UPDATE SET expires = ?2", rows
         )
 
     async def _delete(self, table: str, key: str, column: str, through: int) -> None:
