@@ -16,7 +16,7 @@ class Schedule:
     batch_positions: int
     negatives: int | None
     """How many items stand in for the catalogue in the softmax. None takes them all."""
-    learning_rate: float = 3e-3
+    learning_rate: float
     weight_decay: float = 0.1
 
 
@@ -71,14 +71,15 @@ def default(sequences: Sequences) -> Recipe:
     events, items = len(sequences.items), sequences.item_count
     # Few events an item call for strong dropout. Much data needs few passes, and little data small batches.
     dropout = round(_between(events / items, {20: 0.5, 300: 0.1}), 2)
-    epochs = round(_between(events, {1e3: 20, 1e5: 8, 1e6: 4, 1e7: 1.5}), 1)
+    epochs = round(_between(events, {1e3: 20, 1e5: 6, 1e6: 4, 1e7: 1.5}), 1)
     batch = round(_between(events, {1e2: 32, 1e5: 1024, 1e6: 2048}))
+    rate = round(_between(events, {1e5: 6e-3, 1e6: 3e-3}), 4)
     negatives = None if items <= 4_000 else 1024
     return Recipe(
         transformer=TransformerSettings(dropout),
-        transformer_schedule=Schedule(epochs, batch, negatives),
-        issr=IssrSettings(dropout),
-        issr_schedule=Schedule(epochs / 2, batch, negatives),
+        transformer_schedule=Schedule(epochs, batch, negatives, rate),
+        issr=IssrSettings(min(dropout, 0.3)),
+        issr_schedule=Schedule(round(0.6 * epochs, 1), batch, negatives, rate),
     )
 
 

@@ -48,7 +48,7 @@ def train(
     Parameters
     ----------
     events
-        A table with `item_id`, one or both of `user_id` and `session_id`, and optionally `timestamp` and `type`.
+        A table with `item_id`, `user_id` or `session_id` or both, and optionally `timestamp` and `type`.
     items
         A catalogue: item ids, titles and attributes.
     browsing
@@ -64,8 +64,8 @@ def train(
     versions.check_writable()
     dataset = assemble(
         _announce(read_events(events, columns)),
-        items and _announce(read_catalogue(items, catalogue)),
-        browsing and _announce(read_events(browsing, browsing_columns, option_prefix="browsing-")),
+        _announce(read_catalogue(items, catalogue)) if items else None,
+        _announce(read_events(browsing, browsing_columns, option_prefix="browsing-")) if browsing else None,
     )
     for note in dataset.notes:
         say(note)

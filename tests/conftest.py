@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import pytest
 from hypothesis import settings
 
@@ -32,7 +29,7 @@ def train_on(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model_store(train_on):
-    """Items i0 to i59, titled "Item 0" and so on, and users u0 to u199, who mostly go from i(k) to i(k + 1)."""
+    """Items i0 to i59, titled "Item 0" and so on. Users u0 to u199 mostly go from i(k) to i(k + 1)."""
     return train_on(walks(), items=titles())
 
 
@@ -44,10 +41,3 @@ def bundle(model_store):
 @pytest.fixture(scope="session")
 def engine(bundle):
     return Engine(bundle)
-
-
-@pytest.fixture(scope="session")
-def real_data():
-    if not os.environ.get("SEGUE_TEST_DATA"):
-        pytest.skip("SEGUE_TEST_DATA does not name a folder of real data")
-    return Path(os.environ["SEGUE_TEST_DATA"])

@@ -42,7 +42,7 @@ def read_manifest(folder: Path) -> Manifest:
         document = json.loads((folder / MANIFEST).read_bytes())
         if document["format"] > FORMAT:
             raise SegueError(
-                f"{folder} has format {document['format']}, and this release reads up to {FORMAT}. Upgrade Segue."
+                f"{folder} has format {document['format']}, which needs a newer release of Segue."
             )
         return Manifest.model_validate(document)
     except (OSError, ValueError, KeyError, TypeError) as error:
@@ -80,7 +80,7 @@ def _read(kind: Any, path: Path, **given: Any) -> Any:
 
 def _checksum(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
 
 
 def _damaged(folder: Path, cause: object) -> SegueError:

@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from app.bundle.files import MANIFEST, read_bundle, read_manifest, write_bundle
 from app.bundle.parts import Bundle
+from app.durable import sync
 from app.errors import SegueError
 
 POINTER = "CURRENT"
@@ -60,19 +61,11 @@ class ModelStore:
                 write_bundle(bundle, staging / version)
                 (staging / POINTER).write_text(f"{version}\n", encoding="utf-8")
                 for path in staging.rglob("*"):
-                    _sync(path)
+                    sync(path)
                 for name in (version, POINTER):
                     (staging / name).replace(self.path / name)
-                    _sync(self.path)
+                    sync(self.path)
             except OSError as error:
                 raise SegueError(f"The new version could not be written to {self.path}: {error}.") from error
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -1,12 +1,13 @@
 """A query in the terms that the models use: rows, not ids."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 
-class Context(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Context:
     history: np.ndarray
     """Known items, oldest first."""
     excluded: np.ndarray

@@ -10,6 +10,7 @@ from app.engine.context import Context
 
 OFFSETS = np.arange(-3, 7)
 """The positions around a match that the selector reads."""
+MATCH = OFFSETS.tolist().index(0)
 
 SPARE_MATCHES = 24
 """Asked for beyond k, to make up for the visitor's own rows and for second matches in one sequence."""
@@ -48,9 +49,7 @@ def retrieve(memory: Memory, states: np.ndarray, contexts: Sequence[Context], k:
     same_owner = memory.owners[rows] == memory.owners[matches][..., None]
     present = same_owner & (rows == around) & (matches >= 0)[..., None]
     items = memory.items[rows]
-    seen = np.stack(
-        [np.isin(found, c.history, kind="table") for found, c in zip(items, contexts, strict=True)]
-    )
+    seen = np.array([_among(found, context.history) for found, context in zip(items, contexts, strict=True)])
     return Retrieved(rows, present, items, seen & present, similarity)
 
 
@@ -61,3 +60,9 @@ def _first_of_each_owner(memory: Memory, hits: np.ndarray, excluded: Sequence[in
     for rank, owner in enumerate(memory.owners[hits[hits >= 0]].tolist()):
         firsts.setdefault(owner, rank)
     return [rank for owner, rank in firsts.items() if owner not in excluded]
+
+
+def _among(items: np.ndarray, history: np.ndarray) -> np.ndarray:
+    """`np.isin`, without its overhead, which outweighs the work on arrays this small."""
+    known = np.sort(history)
+    return known[known[:-1].searchsorted(items)] == items

@@ -31,11 +31,19 @@ class Dataset:
 
     @property
     def repeats_are_rare(self) -> bool:
-        """Whether the site's visitors seldom come back to an item. A reload is not a coming back."""
-        own = self.sequences.followed(1) + 1
-        own = own[own < self.sequences.bounds[self.own_count]]
-        moves = own[self.sequences.items[own] != self.sequences.items[own - 1]]
-        return bool((~self.sequences.is_first_visit[moves]).sum() <= RARE_REPEATS * len(moves))
+        """Whether the site's visitors seldom come back to an item. A reload is not a coming back.
+
+        Each visitor's rate counts alike, so that no bot decides it.
+        """
+        sequences = self.sequences
+        steps = sequences.followed(1) + 1
+        moves = steps[sequences.items[steps] != sequences.items[steps - 1]]
+        made, returns = (
+            np.bincount(sequences.sequence_of[moves], weights, len(sequences))[: self.own_count]
+            for weights in (None, ~sequences.is_first_visit[moves])
+        )
+        rates = returns[made > 1] / made[made > 1]  # It takes two moves to come back.
+        return bool(rates.sum() <= RARE_REPEATS * len(rates))
 
 
 def assemble(
@@ -47,7 +55,7 @@ def assemble(
     if catalogue is None:
         catalogue = NO_CATALOGUE
     elif unlisted := own.join(catalogue, on="item_id", how="anti")["item_id"].n_unique():
-        notes.append(f"{unlisted:,} items have events but are not in the catalogue. They have no title.")
+        notes.append(f"Items with events that are not in the catalogue, and so have no title: {unlisted:,}.")
 
     sources = [own]
     if browsing is not None:
@@ -55,7 +63,7 @@ def assemble(
         kept = browsing.filter(pl.col("item_id").is_in(known.implode()))
         if dropped := len(browsing) - len(kept):
             notes.append(
-                f"Dropped {dropped:,} browsing rows whose items are in neither events nor catalogue."
+                f"Browsing rows dropped because neither events nor catalogue has their item: {dropped:,}."
             )
         sources.append(_in_sequences(kept, "browsing rows", notes))
 

@@ -10,6 +10,8 @@ MOST_EXACT_ROWS = 10_000
 
 CHUNK = 1 << 16
 TRAINING_ROWS_A_LIST = 40
+"""FAISS warns below 39. Past MOST_EXACT_ROWS there are always at least 50."""
+
 RECALL_QUERIES = 200
 RECALL_DEPTH = 50
 WANTED_RECALL = 0.8
@@ -27,7 +29,6 @@ def train_index(states: np.ndarray, rows: np.ndarray, like: faiss.Index | None =
         return index
     lists = int(2 * len(rows) ** 0.5)
     index = faiss.index_factory(width, f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
-    index.cp.min_points_per_centroid = 1
     index.train(_keys(states, _spread(rows, TRAINING_ROWS_A_LIST * lists)))
     return index
 

@@ -93,7 +93,7 @@ def check_parity(module: nn.Module, graph: bytes, example: Example, lengths: Seq
         for ours, theirs in zip(expected, network(*(tensor.numpy() for tensor in inputs)), strict=True):
             if ours.shape != theirs.shape or not np.allclose(ours.numpy(), theirs, TOLERANCE, TOLERANCE):
                 raise SegueError(
-                    f"The ONNX export of {type(module).__name__} disagrees with torch at batch size {batch} and "
-                    f"length {length}, so nothing was published. Please report it, with your versions of torch "
-                    "and onnxruntime."
+                    f"The ONNX export of {type(module).__name__} disagrees with torch at batch size {batch} "
+                    f"and length {length}, so nothing was published. Please report it, with your versions "
+                    "of torch and onnxruntime."
                 )

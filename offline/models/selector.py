@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from app.bundle.parts import STATE_SCALE
-from app.engine.retrieval import OFFSETS
+from app.engine.retrieval import MATCH, OFFSETS
 from offline.models.sequence_model import HIDDEN
 
 PREDICTOR_WIDTH = 64
@@ -49,7 +49,7 @@ class Selector(nn.Module):
         item_logits = affinity + LEAP * (self.offset_bias + self.seen_bias * seen)
         within = item_logits.masked_fill(~present, HIDDEN).softmax(2)  # Equation 4.
         sequence_logits = scales[0] * similarity + LEAP * (seen * self.overlap).sum(2)
-        across = sequence_logits.masked_fill(~present[..., list(OFFSETS).index(0)], HIDDEN).softmax(1)
+        across = sequence_logits.masked_fill(~present[..., MATCH], HIDDEN).softmax(1)
         weights = across[..., None] * within * present
 
         context = (weights.flatten(1)[:, None] @ states)[:, 0] / STATE_SCALE  # Equations 5 and 6.

@@ -19,7 +19,7 @@ from offline.training.losses import NextItemLoss, with_contrast
 from offline.training.trainer import Trainer
 from offline.training.windows import epochs
 
-CHECK_CASES = 4_000
+CHECK_CASES = 3_000
 CHECK_BATCH = 128
 
 

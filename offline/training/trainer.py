@@ -49,6 +49,7 @@ class Trainer:
             Muon(matrices, rate, decay),
             torch.optim.AdamW(rest, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True),
         ]
+        self._parts: list[nn.Module | torch.optim.Optimizer] = [model, *self.optimisers]
 
     def hold_steady(self, title: str, loss: Loss, steps: int) -> None:
         """Train at the full rate until validation stops improving, and go back to its best point."""
@@ -95,12 +96,10 @@ class Trainer:
         return self._checkpoint(self.validate())
 
     def _checkpoint(self, score: float) -> Checkpoint:
-        return Checkpoint(
-            score, self.step, deepcopy([part.state_dict() for part in (self.model, *self.optimisers)])
-        )
+        return Checkpoint(score, self.step, deepcopy([part.state_dict() for part in self._parts]))
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         self.step = checkpoint.step
         # An optimiser adopts the tensors that it loads, and the checkpoint may be needed again.
-        for part, state in zip((self.model, *self.optimisers), deepcopy(checkpoint.states), strict=True):
+        for part, state in zip(self._parts, deepcopy(checkpoint.states), strict=True):
             part.load_state_dict(state)

@@ -1,0 +1,110 @@
+import json
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import faiss
+import numpy as np
+import pytest
+
+from app.bundle import files
+from app.bundle.versions import ModelStore
+from app.engine.engine import Engine
+from app.engine.query import MODELS, Query
+from app.errors import SegueError
+
+FORMAT_1 = """
+    catalogue/attributes/{bounds,data} catalogue/titles/{bounds,data}
+    graph/{bounds,counts,neighbours,popularity,totals} head.onnx
+    histories/{bounds,items,timestamps,types} histories/type_names/{bounds,data}
+    histories/user_ids/{bounds,data} issr/graph.onnx issr/vectors.npy
+    memory/index.faiss memory/{items,owners,states} ruel/graph.onnx ruel/vectors.npy
+    selector.onnx vocabulary/{hash_rows,hashes} vocabulary/texts/{bounds,data}
+"""
+
+
+@pytest.fixture
+def store(model_store, tmp_path):
+    return ModelStore(shutil.copytree(model_store, tmp_path / "store"))
+
+
+def renamed(bundle, version):
+    return replace(bundle, manifest=bundle.manifest.model_copy(update={"version": version}))
+
+
+def contents(store):
+    return {path: path.is_file() and path.read_bytes() for path in store.path.rglob("*")}
+
+
+def test_format_1_has_these_files_and_no_others(bundle, model_store):
+    expected = set()
+    for entry in FORMAT_1.split():
+        folder, _, arrays = entry.rstrip("}").partition("{")
+        expected |= {f"{folder}{name}.npy" for name in arrays.split(",")} if arrays else {entry}
+    folder = model_store / bundle.manifest.version
+    stored = {path.relative_to(folder).as_posix() for path in folder.rglob("*.*")}
+    assert bundle.manifest.format == 1
+    assert stored - {"manifest.json"} == set(bundle.manifest.checksums) == expected
+
+
+def test_a_published_version_becomes_current_and_ranks_the_same(store, bundle, engine):
+    store.publish(renamed(bundle, "next"))
+    queries = [Query(["i1", "i2"], model=model) for model in MODELS]
+    assert store.current().manifest.version == "next"
+    assert Engine(store.current()).rank(queries) == engine.rank(queries)
+    assert (store.path / bundle.manifest.version).is_dir()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("kind", ["IDMap,Flat", "IVF4,SQ8"])
+def test_arrays_and_index_are_mapped_from_disk(store, bundle, kind):
+    keys = bundle.memory.states.astype(np.float32)
+    index = faiss.index_factory(keys.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+    index.train(keys)
+    index.add_with_ids(keys, np.arange(len(keys)))
+    store.publish(replace(renamed(bundle, "mapped"), memory=replace(bundle.memory, index=index)))
+
+    opened = store.current()
+    maps = Path("/proc/self/maps").read_text()
+    for name in ("memory/index.faiss", "memory/states.npy", "ruel/vectors.npy", "vocabulary/hashes.npy"):
+        assert str(store.path / "mapped" / name) in maps
+    assert (opened.memory.index.search(keys[:5], 3)[1] == index.search(keys[:5], 3)[1]).all()
+
+
+@pytest.mark.parametrize(("fault", "raised"), [(KeyboardInterrupt,) * 2, (OSError(28, "Full"), SegueError)])
+def test_an_interrupted_publication_leaves_the_store_as_it_was(store, bundle, monkeypatch, fault, raised):
+    def fail(path):
+        raise fault
+
+    before = contents(store)
+    monkeypatch.setattr(files, "_checksum", fail)
+    with pytest.raises(raised):
+        store.publish(renamed(bundle, "next"))
+    assert contents(store) == before
+
+
+def test_what_a_killed_run_left_is_ignored_and_then_cleared(store, bundle):
+    (store.path / ".staging" / "half").mkdir(parents=True)
+    assert store.current().manifest == bundle.manifest
+    store.publish(renamed(bundle, "next"))
+    assert not (store.path / ".staging").exists()
+
+
+@pytest.mark.parametrize("name", ["memory/states.npy", "head.onnx", "manifest.json"])
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(path.read_bytes()[:-9])])
+def test_a_damaged_file_is_named(store, name, damage):
+    damage(store.path / store.current_version() / name)
+    with pytest.raises(SegueError, match=name):
+        store.current()
+
+
+def test_a_newer_format_is_refused(store):
+    manifest = store.path / store.current_version() / "manifest.json"
+    manifest.write_text(json.dumps({"format": 2}))
+    with pytest.raises(SegueError, match="format 2, which needs a newer release"):
+        store.current()
+
+
+def test_the_salt_belongs_to_the_store(store, bundle, tmp_path):
+    assert store.salt() == bundle.manifest.salt != ModelStore(tmp_path / "other").salt()

@@ -1,0 +1,100 @@
+import faiss
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from app.bundle.parts import STATE_SCALE
+from app.engine.runtime import Network
+from app.errors import SegueError
+from offline.export import index as indexes
+from offline.export import item_graph
+from offline.export.memory import EncodedSequences
+from offline.export.networks import export, export_encoder
+from offline.models.attentive_gru import AttentiveGru
+from offline.models.sequence_model import SequenceModel, embedding
+from offline.models.transformer import Transformer
+from offline.recipes import IssrSettings, TransformerSettings
+from tests.walks import sequences_of
+
+
+def model_of(encoder, window=50):
+    return SequenceModel(embedding(40, 16), encoder, 40, window).eval()
+
+
+def edges(graph, item):
+    own = slice(*graph.bounds[item : item + 2])
+    return dict(zip(graph.neighbours[own].tolist(), graph.counts[own].tolist(), strict=True))
+
+
+def test_a_second_gru_in_one_process_keeps_its_free_axes():
+    for _ in range(2):
+        model = model_of(AttentiveGru(IssrSettings(0.5, width=16)))
+        vectors, last = torch.randn(5, 33, 16), torch.tensor([0, 1, 7, 20, 32])
+        (states,) = Network(export_encoder(model).graph)(vectors.numpy(), last.numpy())
+        assert states == pytest.approx(model.encoder(vectors, last).detach().numpy(), abs=1e-4)
+
+
+def test_a_graph_that_froze_its_length_is_refused():
+    class Freezes(nn.Module):
+        def forward(self, x):
+            return x.sum(1) / int(x.shape[1])
+
+    with pytest.raises(SegueError, match="Freezes disagrees with torch at batch size 1 and length 9"):
+        export(Freezes(), lambda *shape: (torch.ones(shape),), {"x": {1: "length"}}, lengths=[4, 9])
+
+
+def test_a_remembered_state_is_the_encoders_at_that_position():
+    model = model_of(Transformer(TransformerSettings(0, width=16)), window=9)
+    encoded = EncodedSequences.of(model, sequences_of([1, 2], range(3, 23)), np.array([7, 8]), most_rows=99)
+    for row, context in {1: [1, 2], 2: [3], 7: range(3, 9), 8: range(6, 10), 21: range(18, 23)}.items():
+        state = model.encoder(model.items(torch.tensor([list(context)])))[0, -1].detach()
+        assert encoded.states[row] / STATE_SCALE == pytest.approx((state / state.norm()).numpy(), abs=0.03)
+
+
+def test_the_memory_keeps_the_latest_sequences_and_only_the_prefixes_asked_for():
+    model = model_of(Transformer(TransformerSettings(0, width=16)))
+    sequences = sequences_of([1, 2, 3], [4, 5, 6], [7], [8, 9, 10])
+    encoded = EncodedSequences.of(model, sequences, np.array([11, 12, 13, 14]), most_rows=7)
+    memory, _ = encoded.memory(np.array([3, 2, 1, 3]))
+    assert (memory.items.tolist(), memory.owners.tolist()) == ([4, 5, 8, 9, 10], [12, 12, 14, 14, 14])
+    assert faiss.vector_to_array(memory.index.id_map).tolist() == [0, 2, 3]
+
+
+def test_a_large_index_is_approximate_and_reports_its_true_recall(monkeypatch):
+    monkeypatch.setattr(indexes, "MOST_EXACT_ROWS", 1000)
+    keys = np.random.default_rng(0).normal(size=(4200, 8))
+    states = (keys / np.linalg.norm(keys, axis=1, keepdims=True) * STATE_SCALE).round().astype(np.int8)
+    rows, queries = np.arange(4000), np.arange(4000, 4200)
+    index = indexes.train_index(states, rows)
+    recall = indexes.fill_index(index, states, rows, queries)
+
+    exact = np.argsort(states[queries].astype(int) @ states[rows].T)[:, -indexes.RECALL_DEPTH :]
+    _, found = index.search(states[queries] / np.float32(STATE_SCALE), indexes.RECALL_DEPTH)
+    assert indexes.WANTED_RECALL <= recall < 1
+    assert recall == pytest.approx(np.mean(list(map(np.isin, found, exact))), abs=0.01)
+
+
+def test_the_graph_counts_steps_one_way_and_nearness_both_ways():
+    graph = item_graph.build_item_graph(sequences_of([0, 1, 2], [0, 1], [3]))
+    assert [edges(graph, item) for item in range(4)] == [
+        {1: [2, 2], 2: [0, 0.5]},
+        {0: [0, 2], 2: [1, 1]},
+        {1: [0, 1], 0: [0, 0.5]},
+        {},
+    ]
+    assert graph.popularity[:, 0].tolist() == [2, 2, 1, 1]
+    assert graph.popularity[:, 1].argmax() == 3
+
+
+def test_a_bot_going_to_and_fro_counts_as_one_visitor():
+    graph = item_graph.build_item_graph(sequences_of([0, 1] * 2000))
+    assert edges(graph, 0)[1][0] == 1
+    assert graph.totals.max() < 5
+    assert graph.popularity[:, 0].tolist() == [1, 1]
+
+
+def test_only_the_strongest_edges_are_kept_but_all_count_in_the_totals(monkeypatch):
+    monkeypatch.setattr(item_graph, "MOST_EDGES", 1)
+    graph = item_graph.build_item_graph(sequences_of([0, 1], [0, 2], [0, 2], [0, 3]))
+    assert (edges(graph, 0), graph.totals[0].tolist()) == ({2: [2, 2]}, [4, 4])
