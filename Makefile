@@ -1,0 +1,27 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: demo test lint install
+
+demo: install
+	$(BIN)/segue demo --port $(PORT)
+
+test: lint
+	sh tests/get_redis.sh "$(CURDIR)/.venv/redis"
+	PATH="$$PATH:$(CURDIR)/.venv/redis/bin" $(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml deploy/install_torch.sh
+	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Segue needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	sh deploy/install_torch.sh $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

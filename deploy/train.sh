@@ -1,0 +1,17 @@
+#!/bin/sh
+# Compose's trainer: the files that SEGUE_EVENTS, SEGUE_ITEMS and SEGUE_BROWSING name, or else the demo.
+# It runs at every `docker compose up`, so it trains only on files that it has not just trained on.
+set -eu
+
+if [ -z "${SEGUE_EVENTS:-}" ]; then
+    exec segue demo --train-only --store "$SEGUE_MODEL_STORE"
+fi
+
+stamp=$SEGUE_MODEL_STORE/.trained-on
+files=$(sha256sum -- "$SEGUE_EVENTS" ${SEGUE_ITEMS:+"$SEGUE_ITEMS"} ${SEGUE_BROWSING:+"$SEGUE_BROWSING"})
+if [ -f "$stamp" ] && [ "$files" = "$(cat "$stamp")" ]; then
+    echo "The files have not changed, so the current version stays."
+    exit
+fi
+segue train "$SEGUE_EVENTS" ${SEGUE_ITEMS:+--items "$SEGUE_ITEMS"} ${SEGUE_BROWSING:+--browsing "$SEGUE_BROWSING"}
+printf '%s\n' "$files" >"$stamp"

@@ -1,0 +1,60 @@
+# docs/docker.md describes the settings.
+services:
+  redis:
+    image: redis:7-alpine
+    user: redis
+    command: [redis-server, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction]
+    volumes:
+      - redis:/data
+    healthcheck:
+      test: [CMD-SHELL, "redis-cli -p 6379 ping | grep -q PONG"]
+      interval: 5s
+      start_period: 2m
+    restart: unless-stopped
+
+  trainer:
+    build: {context: ., target: trainer}
+    command: [sh, /opt/segue/train.sh]
+    working_dir: /data
+    environment:
+      SEGUE_MODEL_STORE: /var/lib/segue/models
+      SEGUE_EVENTS: ${SEGUE_EVENTS:-}
+      SEGUE_ITEMS: ${SEGUE_ITEMS:-}
+      SEGUE_BROWSING: ${SEGUE_BROWSING:-}
+    volumes:
+      - models:/var/lib/segue/models
+      - ./data:/data:ro
+
+  segue:
+    build: {context: ., target: service}
+    command: [segue, serve, --host, 0.0.0.0, --port, "8000", --workers, "${WORKERS:-2}"]
+    environment:
+      SEGUE_MODEL_STORE: /var/lib/segue/models
+      SEGUE_DATA_DIR: /var/lib/segue/data
+      SEGUE_REDIS_URL: redis://redis:6379/0
+      SEGUE_SERVER_KEY: ${SEGUE_SERVER_KEY:-}
+      SEGUE_ADMIN_KEY: ${SEGUE_ADMIN_KEY:-}
+      SEGUE_ALLOWED_ORIGINS: ${SEGUE_ALLOWED_ORIGINS:-}
+      SEGUE_TRUSTED_PROXIES: ${SEGUE_TRUSTED_PROXIES:-}
+      SEGUE_KEYLESS_RATE: ${SEGUE_KEYLESS_RATE:-}
+      SEGUE_SESSION_DAYS: ${SEGUE_SESSION_DAYS:-}
+      SEGUE_USER_DAYS: ${SEGUE_USER_DAYS:-}
+      SEGUE_ARCHIVE_SECONDS: ${SEGUE_ARCHIVE_SECONDS:-}
+    ports:
+      - ${BIND_ADDRESS:-127.0.0.1}:${SEGUE_PORT:-8000}:8000
+    volumes:
+      - models:/var/lib/segue/models:ro
+      - data:/var/lib/segue/data
+    depends_on:
+      redis: {condition: service_healthy}
+      trainer: {condition: service_completed_successfully}
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
+      interval: 10s
+      start_period: 2m
+    restart: unless-stopped
+
+volumes:
+  data:
+  models:
+  redis:

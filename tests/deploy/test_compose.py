@@ -1,0 +1,135 @@
+"""Compose's services, run as local processes with the commands and settings that Compose gives them."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import httpx
+import pytest
+import yaml
+
+from app.bundle.versions import ModelStore
+from app.settings import Settings
+from tests.servers import SEGUE, Process, RedisServer, bearer, environment
+from tests.walks import titles, walks
+
+
+@pytest.fixture
+def configure(checkout):
+    """The services as `docker-compose config` resolves them, given some variables."""
+    if not shutil.which("docker-compose"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no docker-compose on the PATH")
+
+    def services(**variables):
+        command = ["docker-compose", "--env-file", os.devnull, "config"]
+        return yaml.safe_load(subprocess.check_output(command, cwd=checkout, env=environment(**variables)))[
+            "services"
+        ]
+
+    return services
+
+
+class Local(Process):
+    """A service, with the container's paths and ports swapped for this machine's."""
+
+    def __init__(self, service, folder, swaps):
+        super().__init__(folder)
+        text = json.dumps(service)
+        for old, new in ({"0.0.0.0": "127.0.0.1", "8000": self.port} | swaps).items():
+            text = text.replace(old, str(new))
+        self.service = json.loads(text)
+        self.command = self.service["command"]
+        path = f"{Path(SEGUE).parent}{os.pathsep}{os.environ['PATH']}"
+        self.environment = environment() | {"PATH": path} | self.service.get("environment", {})
+
+    def run(self):
+        return subprocess.check_output(self.command, cwd=self.folder, env=self.environment, text=True)
+
+    def answers(self):
+        kind, *check = self.service["healthcheck"]["test"]
+        return not subprocess.run(
+            check, shell=kind == "CMD-SHELL", env=self.environment, capture_output=True
+        ).returncode
+
+
+@pytest.fixture
+def swaps(checkout, tmp_path):
+    return {"/var/lib/segue": tmp_path, "/opt/segue": checkout / "deploy"}
+
+
+@pytest.fixture
+def redis(configure, tmp_path):
+    server = RedisServer(tmp_path / "redis")
+    server.command = [*configure()["redis"]["command"], "--bind", "127.0.0.1", "--port", str(server.port)]
+    with server:
+        yield server
+
+
+def test_only_the_service_is_published_and_nothing_runs_as_root(configure, checkout):
+    services = configure()
+    assert [name for name, service in services.items() if "ports" in service] == ["segue"]
+    assert "127.0.0.1" in str(services["segue"]["ports"])
+    assert services["redis"]["user"] == "redis"
+    stages = dict(
+        re.findall(
+            r"^FROM \S+ AS (\w+)$(.*?)(?=^FROM|\Z)", (checkout / "Dockerfile").read_text(), re.M | re.S
+        )
+    )
+    assert all("\nUSER 10001\n" in stages[services[name]["build"]["target"]] for name in ("trainer", "segue"))
+    assert not re.search(r"torch|\[(train|demo)\]", stages["base"] + stages["service"])
+
+
+def test_every_setting_reaches_the_service(configure):
+    assert set(configure()["segue"]["environment"]) == {
+        f"SEGUE_{name.upper()}" for name in Settings.model_fields
+    }
+
+
+def test_redis_is_durable_and_its_health_check_tells_up_from_down(configure, redis, tmp_path):
+    settings = redis.client.config_get("appendonly", "appendfsync", "maxmemory-policy")
+    assert settings == {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
+    checked = Local(configure()["redis"], tmp_path, {"6379": redis.port})
+    assert checked.answers()
+    redis.kill()
+    assert not checked.answers()
+
+
+def test_a_users_files_are_trained_on_once_and_served(configure, swaps, redis, tmp_path):
+    walks().write_csv(tmp_path / "my events.csv")
+    titles().write_csv(tmp_path / "items.csv")
+    services = configure(events="my events.csv", items="items.csv")
+    trainer, store = Local(services["trainer"], tmp_path, swaps), ModelStore(tmp_path / "models")
+    trainer.run()
+    first = store.current_version()
+    trainer.run()
+    Local(configure()["trainer"], tmp_path, swaps).run()
+    assert store.current_version() == first
+    walks(seed=1).write_csv(tmp_path / "my events.csv")
+    trainer.run()
+    assert store.current_version() != first
+
+    service = Local(services["segue"], tmp_path, swaps | {"redis://redis:6379/0": redis.url})
+    assert not service.answers()
+    with service, httpx.Client(base_url=f"http://127.0.0.1:{service.port}") as client:
+        key = bearer((tmp_path / "data" / "server.key").read_text().strip())
+        client.post("/events", json={"events": [{"user_id": "new", "item_id": "i5"}]}, headers=key)
+        redis.kill()
+        redis.start()
+        answers = (client.post("/recommend", json={"user_id": "new"}, headers=key).json() for _ in range(100))
+        assert next(answer for answer in answers if not answer["fallback"])["items"][0]["title"] == "Item 6"
+
+
+def test_with_no_files_it_trains_the_demo_whose_request_shows_titles(configure, swaps, tmp_path):
+    assert "Read 100,004 events" in Local(configure()["trainer"], tmp_path, swaps).run()
+    command = ["segue", "demo", "--store", str(tmp_path / "models"), "--port", "8000"]
+    with Local(
+        {"command": command, "healthcheck": configure()["segue"]["healthcheck"]}, tmp_path, {}
+    ) as demo:
+        (request,) = re.findall(r"curl .*", demo.output)
+        answer = json.loads(subprocess.check_output(request, shell=True))
+    assert (answer["model"], answer["unknown_items"]) == ("blend", [])
+    assert "Beauty and the Beast (1991)" in [item["title"] for item in answer["items"]]
+    assert not (tmp_path / "segue_data").exists()
