@@ -18,13 +18,15 @@ from tests.walks import titles, walks
 
 
 @pytest.fixture
-def configure(checkout):
+def configure(checkout, tmp_path):
     """The services as `docker-compose config` resolves them, given some variables."""
     if not shutil.which("docker-compose"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no docker-compose on the PATH")
 
+    (no_variables := tmp_path / "empty.env").touch()
+
     def services(**variables):
-        command = ["docker-compose", "--env-file", os.devnull, "config"]
+        command = ["docker-compose", "--env-file", no_variables, "config"]
         return yaml.safe_load(subprocess.check_output(command, cwd=checkout, env=environment(**variables)))[
             "services"
         ]
