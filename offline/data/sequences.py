@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 
@@ -49,10 +50,20 @@ class Sequences:
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
 
     @cached_property
+    def earlier_visits(self) -> np.ndarray:
+        """[positions] how often the sequence has held this item before."""
+        return self._earlier(self.items)
+
+    @cached_property
     def is_first_visit(self) -> np.ndarray:
-        """[positions] whether the sequence has not held this item before."""
-        _, firsts = np.unique(self.sequence_of * np.int64(self.item_count) + self.items, return_index=True)
-        return np.bincount(firsts, minlength=len(self.items)).astype(bool)
+        return self.earlier_visits == 0
+
+    @cached_property
+    def is_new_step(self) -> np.ndarray:
+        """[positions] whether the sequence has not come to this item from the same one before."""
+        previous = np.roll(self.items, 1)
+        previous[self.starts[self.lengths > 0]] = -1
+        return self._earlier(previous, self.items) == 0
 
     def followed(self, distance: int) -> np.ndarray:
         """The positions whose sequence goes on for `distance` more."""
@@ -76,3 +87,8 @@ class Sequences:
     def before(self, position: int) -> np.ndarray:
         """The history that led to a position."""
         return self.items[self.bounds[self.sequence_of[position]] : position]
+
+    def _earlier(self, *columns: np.ndarray) -> np.ndarray:
+        """[positions] how many earlier positions of the sequence are equal in these columns."""
+        frame = pl.DataFrame([self.sequence_of, *columns], orient="col")
+        return frame.select(pl.int_range(pl.len(), dtype=pl.Int32).over(frame.columns)).to_series().to_numpy()

@@ -15,6 +15,9 @@ from offline.training.windows import Windows
 
 BATCH_POSITIONS = 4096
 
+MOST_VISITS = 3
+"""How many of one visitor's visits to an item are indexed. More could crowd others out of a search."""
+
 
 @dataclass(frozen=True)
 class EncodedSequences:
@@ -40,13 +43,14 @@ class EncodedSequences:
     def memory(self, lengths: np.ndarray, like: faiss.Index | None = None) -> tuple[Memory, float]:
         """The memory of the prefixes of `lengths`, and its index's recall. It reuses the lists of `like`."""
         lengths = np.minimum(lengths, self.sequences.lengths)
-        prefixes, states = (
-            self.sequences.prefixes(lengths),
-            self.states[ranges(self.sequences.starts, lengths)],
-        )
+        prefixes = self.sequences.prefixes(lengths)
+        states = self.states[ranges(self.sequences.starts, lengths)]
         # A match at a sequence's end has nothing after it to vote for. Those states are just what queries
         # look like, though, so they measure the index.
         indexed, ends = prefixes.followed(1), prefixes.bounds[1:][lengths > 0] - 1
+        indexed = indexed[prefixes.earlier_visits[indexed] < MOST_VISITS]
+        # Equal histories have equal states, and of tied rows FAISS keeps those that were added first.
+        indexed = indexed[np.argsort(prefixes.ages[indexed], kind="stable")]
         index = train_index(states, indexed, like)
         recall = fill_index(index, states, indexed, ends)
         return Memory(index, states, prefixes.items, self.owners[prefixes.sequence_of]), recall

@@ -19,13 +19,15 @@ class NextItemLoss:
     """Softmax cross-entropy on the next item, at every position of a window.
 
     Where seen items will be excluded, they are left out of the softmax, so no capacity goes on learning
-    to avoid them.
+    to avoid them. Elsewhere a visitor's step from one item to another counts once, so that repeating it
+    cannot outvote other visitors.
     """
 
     def __init__(
         self, model: SequenceModel, sequences: Sequences, schedule: Schedule, skip_seen: bool
     ) -> None:
         self.model, self.sequences, self.schedule, self.skip_seen = model, sequences, schedule, skip_seen
+        self.teaches = sequences.is_first_visit if skip_seen else sequences.is_new_step
         weights = np.sqrt(np.bincount(sequences.items, minlength=sequences.item_count) + 1)
         self.sampling = torch.from_numpy(weights / weights.sum()).float()
 
@@ -44,9 +46,7 @@ class NextItemLoss:
             logits.masked_fill_(self._no_rivals(batch, items, rivals), HIDDEN)
         losses = nn.functional.softplus(logits.logsumexp(-1) - target_logits)
 
-        counted = np.arange(losses.shape[1]) < batch.lengths[:, None]
-        if self.skip_seen:
-            counted &= self.sequences.is_first_visit[positions[:, 1:]]
+        counted = (np.arange(losses.shape[1]) < batch.lengths[:, None]) & self.teaches[positions[:, 1:]]
         return (losses * self._tensor(counted)).sum() / self.schedule.batch_positions
 
     def _rivals(self) -> tuple[np.ndarray, np.ndarray]:

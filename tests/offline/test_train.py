@@ -120,6 +120,14 @@ def test_a_bot_over_the_whole_catalogue_steers_nobody(train_on):
     assert [ranked(store, ["i10"], model)[0] for model in PERSONAL] == ["i11"] * 4
 
 
+def test_where_repeats_are_common_a_bot_going_to_and_fro_steers_nobody(train_on):
+    events = walks().drop("timestamp")
+    returns = events.group_by("user_id", maintain_order=True).head(2)
+    store = train_on(pl.concat([events, returns, table(bot="i10 spam " * 1000)]))
+    assert not ModelStore(store).current().manifest.serving.exclude_seen
+    assert [ranked(store, ["i10"], model)[0] for model in PERSONAL] == ["i11"] * 4
+
+
 def test_events_with_no_next_item_are_refused(train_on):
     with pytest.raises(SegueError, match=r"events\.csv: no user or session has more than one event"):
         train_on(table(ann="a", bob="b"))

@@ -5,6 +5,8 @@ import torch
 from torch import nn
 
 from app.bundle.parts import STATE_SCALE
+from app.engine.context import Context
+from app.engine.retrieval import MATCH, retrieve
 from app.engine.runtime import Network
 from app.errors import SegueError
 from offline.export import index as indexes
@@ -58,7 +60,25 @@ def test_the_memory_keeps_the_latest_sequences_and_only_the_prefixes_asked_for()
     encoded = EncodedSequences.of(model, sequences, np.array([11, 12, 13, 14]), most_rows=7)
     memory, _ = encoded.memory(np.array([3, 2, 1, 3]))
     assert (memory.items.tolist(), memory.owners.tolist()) == ([4, 5, 8, 9, 10], [12, 12, 14, 14, 14])
-    assert faiss.vector_to_array(memory.index.id_map).tolist() == [0, 2, 3]
+    assert faiss.vector_to_array(memory.index.id_map).tolist() == [3, 2, 0]
+
+
+def matched_owners(sequences, row, k):
+    model = model_of(Transformer(TransformerSettings(0, width=16)))
+    memory, _ = EncodedSequences.of(model, sequences, np.arange(len(sequences)), 9999).memory(
+        sequences.lengths
+    )
+    context = Context(np.array([1]), np.array([1]), [], 10)
+    found = retrieve(memory, memory.states[[row]].astype(np.float32), [context], k)
+    return set(memory.owners[found.rows[..., MATCH][found.present[..., MATCH]]].tolist())
+
+
+def test_a_bot_cannot_crowd_others_out_of_a_search():
+    assert len(matched_owners(sequences_of([1, 2] * 500, *[[1, 3]] * 20), row=500, k=10)) == 10
+
+
+def test_among_equal_histories_the_latest_are_found():
+    assert min(matched_owners(sequences_of(*[[1, 2]] * 200), row=0, k=10)) > 150
 
 
 def test_a_large_index_is_approximate_and_reports_its_true_recall(monkeypatch):
