@@ -21,6 +21,7 @@ services:
       SEGUE_EVENTS: ${SEGUE_EVENTS:-}
       SEGUE_ITEMS: ${SEGUE_ITEMS:-}
       SEGUE_BROWSING: ${SEGUE_BROWSING:-}
+      TRAIN_OPTIONS: ${TRAIN_OPTIONS:-}
     volumes:
       - models:/var/lib/segue/models
       - ./data:/data:ro

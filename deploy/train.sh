@@ -8,10 +8,14 @@ if [ -z "${SEGUE_EVENTS:-}" ]; then
 fi
 
 stamp=$SEGUE_MODEL_STORE/.trained-on
-files=$(sha256sum -- "$SEGUE_EVENTS" ${SEGUE_ITEMS:+"$SEGUE_ITEMS"} ${SEGUE_BROWSING:+"$SEGUE_BROWSING"})
-if [ -f "$stamp" ] && [ "$files" = "$(cat "$stamp")" ]; then
-    echo "The files have not changed, so the current version stays."
+inputs=$(sha256sum -- "$SEGUE_EVENTS" ${SEGUE_ITEMS:+"$SEGUE_ITEMS"} ${SEGUE_BROWSING:+"$SEGUE_BROWSING"})
+inputs="$inputs ${TRAIN_OPTIONS:-}"
+if [ -f "$stamp" ] && [ "$inputs" = "$(cat "$stamp")" ]; then
+    echo "The files and options have not changed, so the current version stays."
     exit
 fi
-segue train "$SEGUE_EVENTS" ${SEGUE_ITEMS:+--items "$SEGUE_ITEMS"} ${SEGUE_BROWSING:+--browsing "$SEGUE_BROWSING"}
-printf '%s\n' "$files" >"$stamp"
+# xargs splits the options as a shell would, quotes included, but expands nothing in them.
+printf '%s' "${TRAIN_OPTIONS:-}" | xargs segue train "$SEGUE_EVENTS" \
+    ${SEGUE_ITEMS:+--items "$SEGUE_ITEMS"} ${SEGUE_BROWSING:+--browsing "$SEGUE_BROWSING"}
+printf '%s\n' "$inputs" >"$stamp"
+echo "A service that is already running takes this version after: docker compose restart segue"

@@ -59,6 +59,7 @@ class ModelStore:
             try:
                 staging.mkdir()
                 write_bundle(bundle, staging / version)
+                (staging / version).chmod(0o750)  # It holds users' ids and histories.
                 (staging / POINTER).write_text(f"{version}\n", encoding="utf-8")
                 for path in staging.rglob("*"):
                     sync(path)

@@ -99,9 +99,10 @@ def test_redis_is_durable_and_its_health_check_tells_up_from_down(configure, red
     assert not checked.answers()
 
 
-def test_a_users_files_are_trained_on_once_and_served(configure, swaps, redis, tmp_path):
+def test_a_users_files_are_trained_on_once_and_served(configure, swaps, redis, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRAIN_OPTIONS", "--items-title-column 'shown as'")
     walks().write_csv(tmp_path / "my events.csv")
-    titles().write_csv(tmp_path / "items.csv")
+    titles().rename({"title": "shown as"}).write_csv(tmp_path / "items.csv")
     services = configure(events="my events.csv", items="items.csv")
     trainer, store = Local(services["trainer"], tmp_path, swaps), ModelStore(tmp_path / "models")
     trainer.run()

@@ -1,5 +1,6 @@
 import json
 import shutil
+import stat
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -54,6 +55,7 @@ def test_a_published_version_becomes_current_and_ranks_the_same(store, bundle, e
     assert store.current().manifest.version == "next"
     assert Engine(store.current()).rank(queries) == engine.rank(queries)
     assert (store.path / bundle.manifest.version).is_dir()
+    assert not (store.path / "next").stat().st_mode & stat.S_IRWXO
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
