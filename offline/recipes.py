@@ -1,7 +1,7 @@
 """Named sets of training settings. A recipe derives them from the data's statistics, so none needs tuning."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -83,8 +83,20 @@ def default(sequences: Sequences) -> Recipe:
     )
 
 
-RecipeName = Literal["default"]
-RECIPES: dict[RecipeName, Callable[[Sequences], Recipe]] = {"default": default}
+def large(sequences: Sequences) -> Recipe:
+    """A deeper transformer over a longer window, and twice the passes."""
+    base = default(sequences)
+    dropout = max(base.transformer.dropout, 0.2)
+    return replace(
+        base,
+        transformer=replace(base.transformer, blocks=4, window=100, dropout=dropout),
+        transformer_schedule=replace(base.transformer_schedule, epochs=2 * base.transformer_schedule.epochs),
+        issr_schedule=replace(base.issr_schedule, epochs=2 * base.issr_schedule.epochs),
+    )
+
+
+RecipeName = Literal["default", "large"]
+RECIPES: dict[RecipeName, Callable[[Sequences], Recipe]] = {"default": default, "large": large}
 
 
 def _between(statistic: float, points: dict[float, float]) -> float:
