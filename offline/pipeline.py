@@ -30,7 +30,7 @@ from offline.training.rankers import fit_head, fit_selector
 
 def build_version(dataset: Dataset, recipe: Recipe, seed: int, salt: str) -> Bundle:
     device, generator = prepare(seed), np.random.default_rng(seed)
-    holdout = hold_out(dataset.sequences, dataset.own_count, generator)
+    holdout = hold_out(dataset.sequences, dataset.own_count, generator, dataset.validation_tails)
     owners = np.array([owner_hash(salt, visitor) for visitor in dataset.visitors])
     serving = Serving(
         ruel_window=recipe.transformer.window,
@@ -67,7 +67,12 @@ def build_version(dataset: Dataset, recipe: Recipe, seed: int, salt: str) -> Bun
         log_position=0,
         salt=salt,
         serving=serving,
-        training={"seed": seed, "recipe": asdict(recipe), "contrast_weight": contrast_weight},
+        training={
+            "seed": seed,
+            "recipe": asdict(recipe),
+            "contrast_weight": contrast_weight,
+            "latest_time": dataset.latest_time,
+        },
         validation=Validation(cases=0, models={}, index_recall=recall),
     )
     vocabulary, catalogue, histories = dataset.vocabulary, dataset.catalogue, dataset.histories

@@ -26,6 +26,10 @@ class Dataset:
     visitors: list[Visitor]
     """One for each sequence."""
     histories: Histories
+    latest_time: int | None
+    """Of any event or browsing row, in microseconds since the epoch. None if the events have no times."""
+    validation_tails: np.ndarray | None
+    """[sequences] how many of each one's last events are to validate. None leaves the choice open."""
     notes: list[str]
     """What was left out in the joining, and why."""
 
@@ -49,7 +53,7 @@ class Dataset:
 def assemble(
     events: pl.DataFrame, catalogue: pl.DataFrame | None = None, browsing: pl.DataFrame | None = None
 ) -> Dataset:
-    """From the frames of `offline.reading`."""
+    """From the frames of `offline.reading`. The events may say which of them `validates`."""
     notes: list[str] = []
     own = _in_sequences(events, "events", notes)
     if catalogue is None:
@@ -74,9 +78,12 @@ def assemble(
     sources = [source.join(rows, on="item_id", maintain_order="left") for source in sources]
     listed = rows.join(catalogue, on="item_id", how="left", maintain_order="left").fill_null("")
 
-    joined = pl.concat(sources)
+    joined = pl.concat(sources, how="diagonal")
     firsts = joined.filter("starts_sequence")
     bounds = np.r_[joined["starts_sequence"].arg_true().to_numpy(), len(joined)].astype(np.int64)
+    tails = None
+    if "validates" in events:
+        tails = np.add.reduceat(joined["validates"].fill_null(False).to_numpy(), bounds[:-1], dtype=np.int64)
     return Dataset(
         vocabulary=Vocabulary.of(ids.to_list()),
         catalogue=Catalogue(Strings.of(listed["title"]), Strings.of(listed["attributes"])),
@@ -86,30 +93,35 @@ def assemble(
             Visitor("user" if is_user else "session", id) for is_user, id in firsts["is_user", "id"].rows()
         ],
         histories=_histories(sources[0].filter("is_user")),
+        latest_time=None if own["timestamp"].has_nulls() else joined.select(pl.max("timestamp")).item(),
+        validation_tails=tails,
         notes=notes,
     )
 
 
-def _in_sequences(events: pl.DataFrame, noun: str, notes: list[str]) -> pl.DataFrame:
-    """The events, grouped by visitor and in time order. Among equal or absent times, row order decides."""
-    user, session, visitor = pl.col("user_id"), pl.col("session_id"), ("is_user", "id")
+def by_visitor(events: pl.DataFrame) -> pl.DataFrame:
+    """The events, grouped by visitor and in time order. Among equal or absent times, row order decides.
+
+    Each gains its visitor's `is_user` and `id`, its `order` in time, and a number for its `sequence`.
+    """
+    user, session = pl.col("user_id"), pl.col("session_id")
     # As in the service, a session's anonymous events belong to the user who logged in during it.
     logged_in = pl.when(session.is_not_null() & (user.drop_nulls().n_unique() == 1)).then(user.max())
     owner = pl.coalesce(user, logged_in.over(session))
-    ordered = (
+    return (
         events.sort("timestamp", maintain_order=True)
-        .with_columns(owner=owner)
-        .select(
-            "item_id",
-            "timestamp",
-            "type",
-            is_user=pl.col("owner").is_not_null(),
-            id=pl.coalesce("owner", session),
-        )
+        .with_columns(is_user=owner.is_not_null(), id=pl.coalesce(owner, session))
         .with_row_index("order")
-        .with_columns(age=(1 - (pl.col("order") + 1) / pl.len()).cast(pl.Float32))
-        .with_columns(sequence=pl.col("order").min().over(visitor))
+        .with_columns(sequence=pl.col("order").min().over("is_user", "id"))
         .sort("sequence", maintain_order=True)
+    )
+
+
+def _in_sequences(events: pl.DataFrame, noun: str, notes: list[str]) -> pl.DataFrame:
+    ordered = (
+        by_visitor(events)
+        .drop("user_id", "session_id")
+        .with_columns(age=(1 - (pl.col("order") + 1) / pl.len()).cast(pl.Float32))
     )
     capped = ordered.filter(pl.int_range(pl.len(), 0, -1).over("sequence") <= MAX_HISTORY)
     if dropped := len(ordered) - len(capped):

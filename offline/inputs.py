@@ -1,0 +1,90 @@
+"""The files and options that `segue train` and `segue evaluate` have in common."""
+
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import polars as pl
+from cyclopts import Parameter, validators
+
+from app.errors import SegueError
+from offline.data.dataset import Dataset, assemble
+from offline.progress import say
+from offline.reading.catalogue import read_catalogue
+from offline.reading.columns import CatalogueColumns, EventColumns
+from offline.reading.events import read_events
+from offline.reading.rows import Reading
+from offline.recipes import RecipeName
+
+EventsFile = Annotated[
+    Path,
+    Parameter(
+        help="A table with `item_id`, `user_id` or `session_id` or both, "
+        "and optionally `timestamp` and `type`."
+    ),
+]
+ItemsFile = Annotated[Path | None, Parameter(help="A catalogue: item ids, titles and attributes.")]
+BrowsingFile = Annotated[
+    Path | None,
+    Parameter(help="Anonymous sessions to learn from and to remember, in the same form as the events."),
+]
+RecipeOption = Annotated[RecipeName, Parameter(help="The set of training settings.")]
+Seed = Annotated[
+    int,
+    Parameter(
+        help="The same seed, files and machine give the same models.",
+        validator=validators.Number(gte=0, lt=2**63),
+    ),
+]
+EventOptions = Annotated[EventColumns, Parameter(name="*", group="Reading the events")]
+CatalogueOptions = Annotated[CatalogueColumns, Parameter(name="*", group="Reading the catalogue")]
+BrowsingOptions = Annotated[
+    EventColumns,
+    Parameter(
+        name="*",
+        group="Reading the browsing",
+        name_transform=lambda name: f"browsing-{name.replace('_', '-')}",
+    ),
+]
+USUAL_COLUMNS = EventColumns()
+USUAL_CATALOGUE = CatalogueColumns()
+
+
+class Tables(NamedTuple):
+    events: pl.DataFrame
+    catalogue: pl.DataFrame | None = None
+    browsing: pl.DataFrame | None = None
+
+    def dataset(self) -> Dataset:
+        dataset = assemble(*self)
+        for note in dataset.notes:
+            say(note)
+        return dataset
+
+
+def read_tables(
+    events: Path,
+    items: Path | None,
+    browsing: Path | None,
+    columns: EventColumns,
+    catalogue: CatalogueColumns,
+    browsing_columns: EventColumns,
+) -> Tables:
+    """Read the files, and say what was made of each."""
+    return Tables(
+        _announce(read_events(events, columns)),
+        _announce(read_catalogue(items, catalogue)) if items else None,
+        _announce(read_events(browsing, browsing_columns, option_prefix="browsing-")) if browsing else None,
+    )
+
+
+def no_next_item(events: Path) -> SegueError:
+    return SegueError(
+        f"{events}: no user or session has more than one event, so there is no next item to learn. "
+        "Check which column holds the visitor, and name it with --user-column or --session-column."
+    )
+
+
+def _announce(reading: Reading) -> pl.DataFrame:
+    for line in reading.summary():
+        say(line)
+    return reading.frame
