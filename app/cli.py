@@ -11,6 +11,7 @@ TRAINING_EXTRAS = dict.fromkeys(("chardet", "onnx", "scipy", "torch"), "train") 
 cli = App(name="segue", help="Next-item recommendations over HTTP.", version=lambda: version("segue"))
 cli.command("offline.demo:demo", name="demo", help="Train on MovieLens and serve the result.")
 cli.command("offline.train:train", name="train", help="Train every model and publish a version.")
+cli.command("offline.evaluate:evaluate", name="evaluate", help="Compare the models on held-out events.")
 cli.command("app.serve:serve", name="serve", help="Serve the current version.")
 
 

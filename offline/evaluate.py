@@ -1,0 +1,137 @@
+"""The `segue evaluate` command."""
+
+import secrets
+from pathlib import Path
+from typing import Annotated
+
+import polars as pl
+from cyclopts import Parameter, validators
+
+from app.bundle.files import read_bundle
+from app.bundle.parts import Bundle
+from app.bundle.versions import ModelStore
+from app.engine.query import MAX_COUNT
+from app.errors import SegueError
+from app.settings import Settings
+from offline import inputs
+from offline.data.dataset import by_visitor
+from offline.evaluation import outputs
+from offline.evaluation.page import as_html
+from offline.evaluation.report import measure
+from offline.evaluation.splits import SPLITS, Split, SplitName, moment, newer_than, shuffled, usual_split
+from offline.pipeline import build_version
+from offline.progress import say
+from offline.recipes import RECIPES, RecipeName
+
+
+def evaluate(
+    events: inputs.EventsFile,
+    /,
+    *,
+    split: SplitName | None = None,
+    top: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=MAX_COUNT))] = 10,
+    exclude_seen: bool | None = None,
+    shuffle: Annotated[bool, Parameter(negative=())] = False,
+    json: Path | None = None,
+    html: Path | None = None,
+    store: Path | None = None,
+    version: str | None = None,
+    items: inputs.ItemsFile = None,
+    browsing: inputs.BrowsingFile = None,
+    recipe: inputs.RecipeOption = "default",
+    seed: inputs.Seed = 0,
+    columns: inputs.EventOptions = inputs.USUAL_COLUMNS,
+    catalogue: inputs.CatalogueOptions = inputs.USUAL_CATALOGUE,
+    browsing_columns: inputs.BrowsingOptions = inputs.USUAL_COLUMNS,
+) -> None:
+    """Compare the models on events that they have not seen. Nothing is published.
+
+    Parameters
+    ----------
+    split
+        Which events test. Left out, it is `time` if the events have times, or else `leave-one-out`.
+    top
+        The length of the lists.
+    exclude_seen
+        Whether a visitor's earlier items are kept out of their list. Left out, it is as in serving.
+    shuffle
+        Deal the items out at random first. This is a control: no model should then beat `popular`.
+    json
+        A file for every figure.
+    html
+        A file for a report with plots, which opens in any browser.
+    store
+        Train nothing, and score the current version in this folder on the events newer than it.
+    version
+        Score this version, from --store or else the usual folder.
+    """
+    versions = ModelStore(store or Settings().model_store) if store or version else None
+    if versions and (split or items or browsing or recipe != "default"):
+        raise SegueError(
+            "A stored version is scored as it is, so --split, --items, --browsing and --recipe do not apply."
+        )
+    if split == "issr" and exclude_seen is False:
+        raise SegueError("--split issr always excludes seen items. Leave out --no-exclude-seen.")
+    outputs.check_outputs([json, html], [events, items, browsing, versions.path if versions else None])
+    bundle = _stored(versions, version) if versions else None
+
+    tables = inputs.read_tables(events, items, browsing, columns, catalogue, browsing_columns)
+    if by_visitor(tables.events)["sequence"].is_unique().all():
+        raise inputs.no_next_item(events)
+    frame = shuffled(tables.events, seed) if shuffle else tables.events
+    division = _newer(frame, bundle, seed) if bundle else SPLITS[split or usual_split(frame)](frame, seed)
+    if not division.cases:
+        raise SegueError(
+            f"{events}: no test event follows an earlier one of its visitor, so there is nothing to score. "
+            f"{division.description}"
+        )
+
+    run = {"version": bundle.manifest.version} if bundle else {"recipe": recipe}
+    run |= {name: file.name for name, file in {"events": events, "browsing": browsing}.items() if file}
+    bundle = bundle or train_for(division, tables, recipe, seed)
+    report = measure(bundle, division, top, exclude_seen, **run, seed=seed, shuffled=shuffle)
+    outputs.show(report)
+    if json:
+        outputs.save(outputs.as_json(report), json)
+    if html:
+        outputs.save(as_html(report), html)
+
+
+def train_for(split: Split, tables: inputs.Tables, recipe: RecipeName, seed: int) -> Bundle:
+    """A version as `segue train` would release it, had the test part not yet happened."""
+    browsing = tables.browsing
+    if browsing is not None:
+        permitted = split.permitted(browsing)
+        if dropped := len(browsing) - len(permitted):
+            say(f"Browsing rows left out because they belong to the test part: {dropped:,}.")
+        browsing = permitted
+    dataset = inputs.Tables(split.known, tables.catalogue, browsing).dataset()
+    if (dataset.sequences.lengths - dataset.validation_tails).max() < 2:
+        raise SegueError(
+            "No visitor has two events in the training part, so there is no next item to learn. "
+            f"{split.description} Try another --split."
+        )
+    return build_version(dataset, RECIPES[recipe](dataset.sequences), seed, secrets.token_hex(16))
+
+
+def _stored(versions: ModelStore, version: str | None) -> Bundle:
+    if version and not (versions.path / version).is_dir():
+        raise SegueError(f"There is no version {version} in {versions.path}.")
+    return read_bundle(versions.path / version) if version else versions.current()
+
+
+def _newer(events: pl.DataFrame, bundle: Bundle, seed: int) -> Split:
+    version, latest = bundle.manifest.version, bundle.manifest.training.get("latest_time")
+    if latest is None or events["timestamp"].has_nulls():
+        lacking = f"Version {version} does not record" if latest is None else "The file does not say"
+        raise SegueError(
+            f"{lacking} when its events happened, so the newer ones cannot be told from those that the "
+            "version trained on. Both need timestamps."
+        )
+    split = newer_than(events, latest, seed)
+    if split.test.is_empty():
+        raise SegueError(
+            f"No event is newer than {moment(latest)}, up to which version {version} was trained. "
+            "Export later events, or leave out --store and --version to train on a part of these."
+        )
+    return split
