@@ -27,3 +27,13 @@ def test_short_sessions_give_their_last_event_and_the_latest_go_first():
     holdout = hold_out(sequences, 100, np.random.default_rng(0))
     assert holdout.training.lengths.tolist() == [3] * 84 + [2] * 16
     assert (len(holdout.fitting), len(holdout.reporting)) == (12, 4)
+
+
+def test_given_tails_all_leave_training_but_only_so_many_are_cases(monkeypatch):
+    monkeypatch.setattr("offline.data.holdout.MOST_CASES", 50)
+    sequences = sequences_of(*[[0, 1, 2]] * 100)
+    holdout = hold_out(sequences, 100, np.random.default_rng(0), np.repeat([0, 3], [20, 80]))
+    assert holdout.training.lengths.tolist() == [3] * 20 + [0] * 80
+    assert (len(set(holdout.fitting)), len(holdout.reporting)) == (50, 40)
+    cases = np.r_[holdout.fitting, holdout.reporting]
+    assert cases.min() > 60 and (cases % 3).all()
