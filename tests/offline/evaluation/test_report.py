@@ -70,7 +70,9 @@ def test_popularity_bias_is_the_share_from_the_top_tenth(bundle):
 
 
 def test_the_page_keeps_a_users_text_as_text_and_fetches_nothing(bundle):
-    report = measure(bundle, split_of(("ann", "i1", "novel")), events="<b>é&.csv", shuffled=False)
+    report = measure(
+        bundle, split_of(("ann", "i1", "novel"), ("bob", "i1", "i1")), events="<b>é&.csv", shuffled=False
+    )
     page = as_html(report).decode()
     assert "&lt;b&gt;é&amp;.csv" in page and "<b>é" not in page
     assert report.verdict.headline in page and "<svg" in page
