@@ -7,22 +7,22 @@ from tempfile import TemporaryDirectory
 
 import cyclopts
 import httpx
-import polars as pl
 import rich
 from rich.table import Table
 
 from app.bundle.versions import ModelStore
 from app.engine.engine import Engine
 from app.engine.query import MODELS, Query
-from app.visitors import Visitor
+from offline.evaluate import train_for
 from offline.evaluation.accuracy import accuracy, engine_accuracy
+from offline.evaluation.splits import leave_one_out
+from offline.inputs import Tables
 from offline.reading.events import read_events
-from offline.train import train
 from tests.servers import SERVER_KEY, SegueServer, bearer
 
 
 def main(events: Path, store: Path, *, seed: int = 0) -> None:
-    """Withhold each user's last item, run `segue train` on the rest, and rank the whole catalogue.
+    """Train as `segue evaluate --split leave-one-out` does, publish, and ask a server for the same lists.
 
     Parameters
     ----------
@@ -31,35 +31,30 @@ def main(events: Path, store: Path, *, seed: int = 0) -> None:
     store
         A new folder for the trained version, which `benchmarks.serving` can then use.
     """
-    if ModelStore(store).current_version():
+    versions = ModelStore(store)
+    if versions.current_version():
         raise SystemExit(f"{store} already holds a version. Name a new folder.")
-    ordered = read_events(events).frame.sort("timestamp", maintain_order=True)
-    is_target = pl.col("user_id").is_last_distinct()
-    known = ordered.filter(~is_target).select("user_id", "item_id")
-    cases = known.group_by("user_id", maintain_order=True).agg(history="item_id")
-    cases = cases.join(ordered.filter(is_target), on="user_id", maintain_order="left")
-    targets = cases["item_id"].to_list()
-    owned = [
-        Query(h, exclude_seen=True, visitors=[Visitor("user", u)])
-        for u, h in cases["user_id", "history"].rows()
-    ]
+    versions.check_writable()
+    tables = Tables(read_events(events).frame)
+    split = leave_one_out(tables.events, seed)
+    targets = [case.targets[0] for case in split.cases]
+    owned = [Query(case.history, exclude_seen=True, visitors=case.visitors) for case in split.cases]
     paths = {"user_id": owned, "history": [replace(query, visitors=()) for query in owned]}
 
-    with TemporaryDirectory() as scratch:
-        known.write_parquet(file := Path(scratch) / "events.parquet")
-        train(file, seed=seed, store=store)
-        engine = Engine(ModelStore(store).current())
-        table = Table("model", "asked by", "HR@10, HTTP", "NDCG@10, HTTP", "NDCG@10, offline")
-        with (
-            SegueServer(store.resolve(), scratch) as server,
-            httpx.Client(base_url=server.url, headers=bearer(SERVER_KEY)) as client,
-        ):
-            for model in MODELS:
-                for path, plain in paths.items():
-                    queries = [replace(query, model=model) for query in plain]
-                    served = accuracy(_ask(client, queries), targets)
-                    figures = served.hit_rate, served.ndcg, engine_accuracy(engine, queries, targets).ndcg
-                    table.add_row(model, path, *(f"{figure:.5f}" for figure in figures))
+    versions.publish(train_for(split, tables, "default", seed))
+    engine = Engine(versions.current())
+    table = Table("model", "asked by", "HR@10, HTTP", "NDCG@10, HTTP", "NDCG@10, offline")
+    with (
+        TemporaryDirectory() as scratch,
+        SegueServer(store.resolve(), scratch) as server,
+        httpx.Client(base_url=server.url, headers=bearer(SERVER_KEY)) as client,
+    ):
+        for model in MODELS:
+            for path, plain in paths.items():
+                queries = [replace(query, model=model) for query in plain]
+                served = accuracy(_ask(client, queries), targets)
+                figures = served.hit_rate, served.ndcg, engine_accuracy(engine, queries, targets).ndcg
+                table.add_row(model, path, *(f"{figure:.5f}" for figure in figures))
     rich.print(f"Test accuracy on the last item of {len(targets):,} users:", table)
 
 
