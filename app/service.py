@@ -29,9 +29,10 @@ class Service:
         """Ranks for the query's history or, with `look_up`, its visitors'. Also says why it fell back."""
         if look_up and query.visitors:
             try:
-                query = replace(query, history=await read_history(self._ready_store(), query.visitors))
+                history = await read_history(self._ready_store(), query.visitors, self.version)
             except StoreUnavailableError:
                 return self.engine.rank([query])[0], "store_unavailable"
+            query = replace(query, history=history)
         ranking = self.engine.rank([query])[0]
         return ranking, ranking.fallback
 

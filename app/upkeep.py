@@ -1,4 +1,4 @@
-"""A worker's background duties: watching the store, importing training users and archiving the log."""
+"""A worker's background duties: watching the store, keeping training users in it, and archiving."""
 
 import asyncio
 import logging
@@ -10,7 +10,7 @@ from app.errors import SegueError
 from app.settings import Settings
 from app.store.archive import Archiver
 from app.store.interface import Store, StoreUnavailableError
-from app.store.training_users import import_users
+from app.store.training_users import keep_users
 
 logger = logging.getLogger(__name__)
 
@@ -44,10 +44,12 @@ class Upkeep:
             await asyncio.wait(duties)
 
     async def _prepare(self) -> None:
-        manifest = self._bundle.manifest
+        manifest, count = self._bundle.manifest, len(self._bundle.histories.user_ids)
         try:
             await self._store.check()
-            await import_users(self._store, manifest.version, manifest.created, self._bundle.user_histories)
+            await keep_users(
+                self._store, manifest.version, manifest.created, count, self._bundle.user_histories
+            )
         except StoreUnavailableError as error:
             self._report(str(error))
         else:

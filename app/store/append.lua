@@ -32,7 +32,6 @@ end
 for _, visitor in ipairs(batch.visitors) do
   redis.call('ZREMRANGEBYRANK', KEYS[visitor.history], 0, -batch.cap - 1)
   redis.call('PEXPIRE', KEYS[visitor.history], visitor.lifetime)
-  redis.call('PEXPIRE', KEYS[visitor.imported], visitor.lifetime)
 end
 
 return accepted

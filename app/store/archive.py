@@ -1,8 +1,9 @@
 """Copies the log into Parquet files, and trims the log behind them.
 
-The files form a chain: each is named after the last position of the one before, and is never replaced.
+A store's files form a chain: each is named after the last position of the one before, and is never replaced.
 Two workers that archive at once, as when a lease runs out under its holder, thus compete for one name,
 and a crash at any point leaves a shorter chain. No event is lost or doubled either way.
+Each store has a chain of its own, since its positions say nothing of what another has archived.
 """
 
 import asyncio
@@ -39,11 +40,12 @@ class Archiver:
         await self._store.sweep()
         if not await self._store.read_log(0, 1):
             return
-        archived = await asyncio.to_thread(archived_position, self._folder)
+        chain = await self._store.identity()
+        archived = await asyncio.to_thread(archived_position, self._folder, chain)
         while entries := await self._read(archived):
-            await asyncio.to_thread(_write, self._folder / f"after-{archived:016d}.parquet", entries)
+            await asyncio.to_thread(_write, self._folder / f"{chain}-after-{archived:016d}.parquet", entries)
             # Asked again, because the file under that name may be another worker's.
-            archived = await asyncio.to_thread(archived_position, self._folder)
+            archived = await asyncio.to_thread(archived_position, self._folder, chain)
             if len(entries) < ENTRIES_PER_FILE:
                 break
         await self._store.trim_log(min(archived, now() - self._linger))
@@ -59,9 +61,9 @@ class Archiver:
         return entries
 
 
-def archived_position(folder: Path) -> int:
-    """The last position in the archive, or 0."""
-    newest = max(folder.glob("after-*.parquet"), default=None)
+def archived_position(folder: Path, chain: str) -> int:
+    """The last position archived from the store whose identity is `chain`, or 0."""
+    newest = max(folder.glob(f"{chain}-after-*.parquet"), default=None)
     if newest is None:
         return 0
     import polars as pl  # Only the worker that archives pays for it.

@@ -4,8 +4,9 @@ The two are stored apart and joined on reading. An import therefore never touche
 be repeated, interrupted or replaced at any time.
 """
 
-from collections import deque
-from collections.abc import Sequence
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
@@ -13,11 +14,11 @@ from typing import NamedTuple
 import orjson
 
 from app.store.events import SECOND, Step
-from app.store.interface import Store, StoredHistory
+from app.store.interface import DAY, Store, StoredHistory
 from app.visitors import MAX_HISTORY, Visitor
 
-SAME_EVENT_GAP = 5 * SECOND
-"""A site's export and its call to /events each note the time themselves, and the export often rounds it."""
+SAME_EVENT_GAP = 2 * DAY * SECOND
+"""How far an export's time can be from the posted one: it may be only a date, and in a local zone."""
 
 TrainingHistory = Sequence[tuple[str, int | None, str]]
 """The item id, timestamp and type of each event, oldest first."""
@@ -25,15 +26,16 @@ TrainingHistory = Sequence[tuple[str, int | None, str]]
 
 class Imported(NamedTuple):
     created: int
-    """When its version was trained. Nothing later can be in it."""
+    """When its version was made. Nothing posted later can be in it."""
     items: list[str]
     timestamps: list[int]
-    """Never falling, and all 0 if the training data had no times."""
+    """Never falling, never after `created`, and all 0 if the training data had no times."""
     types: list[str]
 
 
 def encode_imported(history: TrainingHistory, created: int) -> bytes:
-    timestamps = accumulate((timestamp or 0 for _, timestamp, _ in history), max)
+    # Local times that were read as UTC can lie in the future.
+    timestamps = accumulate((min(timestamp or 0, created) for _, timestamp, _ in history), max)
     items, types = [item for item, _, _ in history], [kind for _, _, kind in history]
     return orjson.dumps([created, items, list(timestamps), types])
 
@@ -44,9 +46,9 @@ def decode_steps(stored: Sequence[StoredHistory]) -> list[Step]:
     return sorted(dict.fromkeys(map(Step._make, rows)))
 
 
-async def read_history(store: Store, visitors: Sequence[Visitor]) -> list[str]:
+async def read_history(store: Store, visitors: Sequence[Visitor], version: str) -> list[str]:
     """The item ids of a session, a user or both together, oldest first."""
-    stored = await store.histories(visitors)
+    stored = await store.histories(visitors, version)
     steps = decode_steps(stored)
     for history in stored:
         if history.imported:
@@ -57,36 +59,26 @@ async def read_history(store: Store, visitors: Sequence[Visitor]) -> list[str]:
 def join(imported: Imported, steps: list[Step]) -> list[str]:
     if not steps:
         return imported.items
-    earlier = [step for step in steps if step.timestamp <= imported.created]
-    missing = _missing_by_time if any(imported.timestamps) else _missing_by_order
-    added = missing(imported, earlier) + steps[len(earlier) :]
-    timeline = [*zip(imported.timestamps, imported.items, strict=True)]
-    timeline += [(step.timestamp, step.item_id) for step in added]
-    return [item for _, item in sorted(timeline, key=itemgetter(0))]
+    # A position tells when a step was posted, whatever time its sender gave it.
+    earlier = [step for step in steps if step.position <= imported.created]
+    later = [step.item_id for step in steps if step.position > imported.created]
+    timeline = [*zip(imported.timestamps, imported.items, strict=True), *_unclaimed(imported, earlier)]
+    return [item for _, item in sorted(timeline, key=itemgetter(0))] + later
 
 
-def _missing_by_time(imported: Imported, steps: list[Step]) -> list[Step]:
-    """The steps left when each imported event has claimed at most one, of its item and near its time."""
-    unclaimed: dict[str, deque[int]] = {step.item_id: deque() for step in steps}
+def _unclaimed(imported: Imported, steps: list[Step]) -> Iterator[tuple[int, str]]:
+    """The time and item of the steps left when each imported event has claimed one of its item nearby."""
+    gap = SAME_EVENT_GAP if any(imported.timestamps) else math.inf
+    claims: defaultdict[str, deque[int]] = defaultdict(deque)
     for item, timestamp in zip(imported.items, imported.timestamps, strict=True):
-        if item in unclaimed:
-            unclaimed[item].append(timestamp)
-    missing = []
+        claims[item].append(timestamp)
+    latest_claim = 0
     for step in steps:
-        times = unclaimed[step.item_id]
-        while times and times[0] < step.timestamp - SAME_EVENT_GAP:
+        times = claims[step.item_id]
+        while times and times[0] < step.timestamp - gap:
             times.popleft()
-        if times and times[0] <= step.timestamp + SAME_EVENT_GAP:
-            times.popleft()
+        if times and times[0] <= step.timestamp + gap:
+            latest_claim = max(latest_claim, times.popleft())
         else:
-            missing.append(step)
-    return missing
-
-
-def _missing_by_order(imported: Imported, steps: list[Step]) -> list[Step]:
-    """The steps left after the longest opening run of them with which the imported history ends."""
-    items = [step.item_id for step in steps]
-    for overlap in range(min(len(items), len(imported.items)), 0, -1):
-        if imported.items[-overlap] == items[0] and imported.items[-overlap:] == items[:overlap]:
-            return steps[overlap:]
-    return steps
+            # It stays after the steps that it followed, even where the export's clock is ahead.
+            yield max(step.timestamp, latest_claim), step.item_id

@@ -23,6 +23,8 @@ class Retention:
     session: float
     user: float
     fingerprint: float = DAY
+    imported: float = 600
+    """How long a version's users outlast its last worker: enough that a restart need not import them."""
     steps: int = MAX_HISTORY
 
     def lifetime(self, visitor: Visitor) -> float:
@@ -50,6 +52,9 @@ class Store(Protocol):
     async def check(self) -> None:
         """Marks an empty store with `FORMAT`, and raises `SegueError` on one that has another."""
 
+    async def identity(self) -> str:
+        """A random id for this store's log. A store that was emptied or replaced has another."""
+
     async def append(self, events: Sequence[Event]) -> int:
         """Logs the events that are new and adds them to histories, atomically. Returns their number.
 
@@ -65,11 +70,14 @@ class Store(Protocol):
     async def trim_log(self, through: int) -> None:
         """Drops the entries up to and including a position."""
 
-    async def histories(self, visitors: Sequence[Visitor]) -> list[StoredHistory]:
-        """One for each visitor, known or not, in one round trip."""
+    async def histories(self, visitors: Sequence[Visitor], version: str) -> list[StoredHistory]:
+        """One for each visitor, known or not, with what this version imported, in one round trip."""
 
-    async def put_imported(self, histories: Mapping[str, bytes]) -> None:
-        """Replaces the imported part of these users' histories."""
+    async def put_imported(self, version: str, histories: Mapping[Visitor, bytes]) -> None:
+        """Adds to a version's imported histories, which share one lifetime."""
+
+    async def keep_imported(self, version: str) -> int:
+        """Starts that lifetime again, and returns the number of histories."""
 
     async def document(self, name: str) -> bytes | None: ...
 

@@ -1,6 +1,7 @@
 """The Redis store, shared by any number of workers and machines."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from importlib.resources import files
@@ -40,9 +41,9 @@ LOG = f"{PREFIX}log"
 # Joining the steps in Redis spares the client from parsing a reply for each.
 READ_HISTORIES = """
     local found = {}
-    for i = 1, #KEYS, 2 do
-      local steps = table.concat(redis.call('ZRANGE', KEYS[i], 0, -1), ',')
-      table.insert(found, {steps, redis.call('GET', KEYS[i + 1])})
+    for i, name in ipairs(ARGV) do
+      local steps = table.concat(redis.call('ZRANGE', KEYS[i + 1], 0, -1), ',')
+      table.insert(found, {steps, redis.call('HGET', KEYS[1], name)})
     end
     return found"""
 CLAIM_LEASE = """
@@ -69,9 +70,10 @@ class RedisStore:
         self._claim_lease = self._redis.register_script(CLAIM_LEASE)
 
     async def check(self) -> None:
-        while (found := await self._call(self._redis.get(f"{PREFIX}format"), READ_SECONDS)) is None:
-            await self._call(self._redis.set(f"{PREFIX}format", FORMAT, nx=True))
-        require_format(found.decode(errors="replace"), "The data in Redis")
+        require_format(await self._constant("format", str(FORMAT)), "The data in Redis")
+
+    async def identity(self) -> str:
+        return await self._constant("identity", secrets.token_hex(8))
 
     async def append(self, events: Sequence[Event]) -> int:
         places = {LOG: 1, f"{PREFIX}position": 2}
@@ -85,19 +87,26 @@ class RedisStore:
     async def trim_log(self, through: int) -> None:
         await self._call(self._redis.xtrim(LOG, minid=through + 1, approximate=False))
 
-    async def histories(self, visitors: Sequence[Visitor]) -> list[StoredHistory]:
+    async def histories(self, visitors: Sequence[Visitor], version: str) -> list[StoredHistory]:
         if time.monotonic() < self._silent_until:
             raise StoreUnavailableError("Redis: no answer to the last call")
-        keys = [key for visitor in visitors for key in (_history_key(visitor), _imported_key(visitor))]
-        return [StoredHistory(*found) for found in await self._call(self._read_histories(keys), READ_SECONDS)]
+        keys = [_imported_key(version), *map(_history_key, visitors)]
+        reading = self._read_histories(keys, [history_name(visitor) for visitor in visitors])
+        return [StoredHistory(*found) for found in await self._call(reading, READ_SECONDS)]
 
-    async def put_imported(self, histories: Mapping[str, bytes]) -> None:
-        lifetime = _milliseconds(self._retention.user)
-        pipeline = self._redis.pipeline(transaction=False)
-        for user, history in histories.items():
-            pipeline.set(_imported_key(Visitor("user", user)), history, px=lifetime)
-            pipeline.pexpire(_history_key(Visitor("user", user)), lifetime)
+    async def put_imported(self, version: str, histories: Mapping[Visitor, bytes]) -> None:
+        key, pipeline = _imported_key(version), self._redis.pipeline()
+        pipeline.hset(key, mapping={history_name(user): history for user, history in histories.items()})
+        pipeline.pexpire(key, _milliseconds(self._retention.imported))
         await self._call(pipeline.execute())
+
+    async def keep_imported(self, version: str) -> int:
+        # A Redis that is full would refuse a transaction.
+        key, pipeline = _imported_key(version), self._redis.pipeline(transaction=False)
+        pipeline.pexpire(key, _milliseconds(self._retention.imported))
+        pipeline.hlen(key)
+        _, count = await self._call(pipeline.execute())
+        return count
 
     async def document(self, name: str) -> bytes | None:
         return await self._call(self._redis.hget(f"{PREFIX}documents", name))
@@ -134,12 +143,17 @@ class RedisStore:
             "visitors": [
                 {
                     "history": place(_history_key(visitor)),
-                    "imported": place(_imported_key(visitor)),
                     "lifetime": _milliseconds(self._retention.lifetime(visitor)),
                 }
                 for visitor in {visitor for event in events for visitor in event.visitors}
             ],
         }
+
+    async def _constant(self, name: str, proposal: str) -> str:
+        """A value that is set once, by whichever worker proposes one first."""
+        while (found := await self._call(self._redis.get(f"{PREFIX}{name}"), READ_SECONDS)) is None:
+            await self._call(self._redis.set(f"{PREFIX}{name}", proposal, nx=True))
+        return found.decode(errors="replace")
 
     async def _call(self, command: Awaitable[Any], seconds: float = WRITE_SECONDS) -> Any:
         try:
@@ -158,8 +172,8 @@ def _history_key(visitor: Visitor) -> str:
     return f"{PREFIX}{history_name(visitor)}"
 
 
-def _imported_key(visitor: Visitor) -> str:
-    return f"{PREFIX}imported:{history_name(visitor)}"
+def _imported_key(version: str) -> str:
+    return f"{PREFIX}imported:{version}"
 
 
 def _milliseconds(seconds: float) -> int:

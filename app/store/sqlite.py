@@ -33,9 +33,11 @@ ROWS_PER_DELETE = 2_000
 """Long deletions are cut up, so that events are written between the pieces."""
 
 READ_HISTORY = """
-    SELECT (SELECT CAST(group_concat(step) AS BLOB) FROM steps WHERE visitor = ?1),
-           (SELECT history FROM imported WHERE visitor = ?1)
-    FROM visitors WHERE visitor = ?1 AND expires > ?2"""
+    SELECT (SELECT CAST(group_concat(step) AS BLOB) FROM visitors JOIN steps USING (visitor)
+            WHERE visitor = ?1 AND expires > ?2),
+           (SELECT history FROM imported WHERE version = ?3 AND visitor = ?1)"""
+KEEP_IMPORT = """
+    INSERT INTO imports (version, expires) VALUES (?1, ?2) ON CONFLICT (version) DO UPDATE SET expires = ?2"""
 CLAIM_FINGERPRINT = """
     INSERT INTO fingerprints VALUES (?1, ?2)
     ON CONFLICT (fingerprint) DO UPDATE SET expires = ?2 WHERE expires <= ?3"""
@@ -64,6 +66,9 @@ class SqliteStore:
     async def check(self) -> None:
         require_format(self._read("PRAGMA user_version")[0][0], str(self._path))
 
+    async def identity(self) -> str:
+        return self._read("SELECT id FROM identity")[0][0]
+
     async def append(self, events: Sequence[Event]) -> int:
         return await self._writer.run(partial(self._append, events))
 
@@ -72,24 +77,25 @@ class SqliteStore:
         return [LogEntry(*row) for row in rows]
 
     async def trim_log(self, through: int) -> None:
-        await self._delete("log", "position", "position", through)
+        await self._delete("log", "position", "position <= ?", through)
 
-    async def histories(self, visitors: Sequence[Visitor]) -> list[StoredHistory]:
-        found = (self._read(READ_HISTORY, history_name(visitor), now()) for visitor in visitors)
-        return [
-            StoredHistory(rows[0][0] or b"", rows[0][1]) if rows else StoredHistory(b"", None)
-            for rows in found
-        ]
+    async def histories(self, visitors: Sequence[Visitor], version: str) -> list[StoredHistory]:
+        found = (self._read(READ_HISTORY, history_name(visitor), now(), version)[0] for visitor in visitors)
+        return [StoredHistory(steps or b"", imported) for steps, imported in found]
 
-    async def put_imported(self, histories: Mapping[str, bytes]) -> None:
-        users = {Visitor("user", user): history for user, history in histories.items()}
+    async def put_imported(self, version: str, histories: Mapping[Visitor, bytes]) -> None:
+        rows = [(version, history_name(user), history) for user, history in histories.items()]
 
         def write(database: sqlite3.Connection) -> None:
-            self._renew(database, users)
-            rows = [(history_name(user), history) for user, history in users.items()]
-            database.executemany("REPLACE INTO imported VALUES (?, ?)", rows)
+            database.execute(KEEP_IMPORT, (version, _in(self._retention.imported)))
+            database.executemany("INSERT OR IGNORE INTO imported VALUES (?, ?, ?)", rows)
 
         await self._writer.run(write)
+
+    async def keep_imported(self, version: str) -> int:
+        await self._write(KEEP_IMPORT, version, _in(self._retention.imported))
+        rows = self._read("SELECT users FROM imports WHERE version = ?", version)
+        return rows[0][0] if rows else 0
 
     async def document(self, name: str) -> bytes | None:
         rows = self._read("SELECT content FROM documents WHERE name = ?", name)
@@ -103,7 +109,10 @@ class SqliteStore:
 
     async def sweep(self) -> None:
         for table, key in (("fingerprints", "fingerprint"), ("visitors", "visitor"), ("leases", "name")):
-            await self._delete(table, key, "expires", now())
+            await self._delete(table, key, "expires <= ?", now())
+        unserved = "version IN (SELECT version FROM imports WHERE expires <= ?)"
+        await self._delete("imported", "rowid", unserved, now())
+        await self._delete("imports", "version", "users = 0 AND expires <= ?", now())
 
     async def aclose(self) -> None:
         self._reader.close()
@@ -144,9 +153,9 @@ class SqliteStore:
             "INSERT INTO visitors VALUES (?1, ?2) ON CONFLICT (visitor) DO UPDATE SET expires = ?2", rows
         )
 
-    async def _delete(self, table: str, key: str, column: str, through: int) -> None:
+    async def _delete(self, table: str, key: str, condition: str, through: int) -> None:
         statement = (
-            f"DELETE FROM {table} WHERE {key} IN (SELECT {key} FROM {table} WHERE {column} <= ? LIMIT ?)"
+            f"DELETE FROM {table} WHERE {key} IN (SELECT {key} FROM {table} WHERE {condition} LIMIT ?)"
         )
         while await self._write(statement, through, ROWS_PER_DELETE) == ROWS_PER_DELETE:
             pass

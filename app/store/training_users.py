@@ -1,4 +1,8 @@
-"""Copies a version's training users into the store, so that they are known by their id from the start."""
+"""Copies a version's training users into the store, so that they are known by their id from the start.
+
+Each version's users are kept apart, for as long as some worker serves it. Workers on different versions
+thus never undo each other's import, and a version that nobody serves leaves nothing behind.
+"""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -6,9 +10,10 @@ from datetime import datetime
 from itertools import islice
 from uuid import uuid4
 
-from app.store.events import SECOND
+from app.store.events import SECOND, now
 from app.store.history import TrainingHistory, encode_imported
 from app.store.interface import Store
+from app.visitors import Visitor
 
 USERS_PER_WRITE = 200
 """Few enough that other writers are not kept waiting, even if every history is full."""
@@ -22,21 +27,23 @@ POLL_SECONDS = 0.1
 Users = Iterator[tuple[str, TrainingHistory]]
 
 
-async def import_users(store: Store, version: str, created: datetime, users: Callable[[], Users]) -> None:
-    """Returns once this worker or another has imported the version. Importing twice is harmless."""
-    name, holder = f"import:{version}", uuid4().hex
-    trained_at = round(created.timestamp() * SECOND)
-    remaining: Users | None = None
-    while await store.document(name) is None:
-        if not await store.lease(name, holder, LEASE_SECONDS):
+async def keep_users(
+    store: Store, version: str, created: datetime, count: int, users: Callable[[], Users]
+) -> None:
+    """Returns once the store has all `count` users, from this worker or another, and renews their stay."""
+    holder = uuid4().hex
+    # The machine that trained may have a clock that is ahead.
+    made = min(round(created.timestamp() * SECOND), now())
+    remaining: Users = iter(())
+    while await store.keep_imported(version) < count:
+        if not await store.lease(f"import:{version}", holder, LEASE_SECONDS):
             await asyncio.sleep(POLL_SECONDS)
-            continue
-        remaining = remaining or users()
-        if histories := await asyncio.to_thread(_encode_next, remaining, trained_at):
-            await store.put_imported(histories)
+        elif histories := await asyncio.to_thread(_encode_next, remaining, made):
+            await store.put_imported(version, histories)
         else:
-            await store.put_document(name, b"done")
+            remaining = users()
 
 
-def _encode_next(users: Users, trained_at: int) -> dict[str, bytes]:
-    return {user: encode_imported(history, trained_at) for user, history in islice(users, USERS_PER_WRITE)}
+def _encode_next(users: Users, made: int) -> dict[Visitor, bytes]:
+    batch = islice(users, USERS_PER_WRITE)
+    return {Visitor("user", user): encode_imported(history, made) for user, history in batch}

@@ -1,6 +1,7 @@
 """The archive holds each event once, whatever happens to the workers that write it."""
 
 import asyncio
+from contextlib import aclosing
 from dataclasses import asdict
 
 import polars as pl
@@ -10,6 +11,8 @@ from app.errors import SegueError
 from app.store import archive
 from app.store.archive import Archiver
 from app.store.events import Event
+from app.store.interface import DAY, Retention
+from app.store.sqlite import SqliteStore
 
 pytestmark = pytest.mark.anyio
 
@@ -102,9 +105,22 @@ async def test_a_worker_that_outlives_its_lease_neither_loses_nor_doubles(connec
     assert archived(folder) == "abcd"
 
 
+async def test_what_another_store_archived_meanwhile_trims_nothing_of_this_one(store, folder, tmp_path):
+    await post(store, "a")
+    await take_over(store, folder)
+    await post(store, "b")
+    async with aclosing(SqliteStore(tmp_path / "other", Retention(DAY, DAY))) as other:
+        await post(other, "c")
+        await take_over(other, folder)
+    await take_over(store, folder)
+    assert table(folder).sort("position")["item_id"].to_list() == ["a", "b", "c"]
+    assert await store.read_log(0, 1) == []
+
+
 async def test_an_archive_in_a_newer_format_is_refused(store, folder):
     folder.mkdir()
-    pl.DataFrame({"position": [1]}).write_parquet(folder / "after-0.parquet", metadata={"segue_format": "2"})
+    path = folder / f"{await store.identity()}-after-0.parquet"
+    pl.DataFrame({"position": [1]}).write_parquet(path, metadata={"segue_format": "2"})
     await post(store, "a")
     with pytest.raises(SegueError, match="format 2"):
         await take_over(store, folder)

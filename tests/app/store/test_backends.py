@@ -36,7 +36,7 @@ async def test_redis_gives_every_key_of_10000_one_click_sessions_a_lifetime(on_r
     for start in range(0, 10_000, 500):
         await on_redis.append([click(f"s{n}", event_id="e") for n in range(start, start + 500)])
     await on_redis.append([click(user_id="u")])
-    await on_redis.put_imported({"u": encode_imported([("a", 1, "view")], created=1)})
+    await on_redis.put_imported("v1", {Visitor("user", "u"): encode_imported([("a", 1, "view")], created=1)})
     keyspace = shared_redis.client.info("keyspace")["db0"]
     assert keyspace["expires"] == 20_003
     assert keyspace["keys"] - keyspace["expires"] == 2, "only the log and its position last for ever"
@@ -61,11 +61,18 @@ async def test_positions_keep_rising_after_redis_is_emptied(on_redis, shared_red
     assert len(await on_redis.read_log(last, 3)) == 1
 
 
+async def test_an_emptied_redis_has_another_identity(on_redis, shared_redis):
+    before = await on_redis.identity()
+    shared_redis.client.flushdb()
+    assert await on_redis.identity() != before
+
+
 async def test_a_full_redis_refuses_the_whole_batch(on_redis, shared_redis):
     shared_redis.client.config_set("maxmemory", 1)
     try:
         with pytest.raises(StoreUnavailableError, match="maxmemory"):
             await on_redis.append([click(event_id="e")])
+        assert await on_redis.keep_imported("v1") == 0, "workers can still start"
     finally:
         shared_redis.client.config_set("maxmemory", 0)
     assert await on_redis.append([click(event_id="e")]) == 1
@@ -104,7 +111,7 @@ async def test_a_locked_sqlite_file_holds_up_neither_reads_nor_the_loop(tmp_path
             other.execute("BEGIN IMMEDIATE")
             writing = asyncio.create_task(store.append([click()]))
             await asyncio.sleep(0.05)
-            assert await read_history(store, [SESSION]) == []
+            assert await read_history(store, [SESSION], "v1") == []
             assert not writing.done()
         assert await writing == 1
 

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from app.store.events import SECOND, Event
-from app.store.history import decode_steps, encode_imported, read_history
+from app.store.history import decode_steps, read_history
 from app.visitors import MAX_HISTORY, Visitor
 
 pytestmark = pytest.mark.anyio
@@ -50,7 +50,7 @@ async def test_racing_retries_count_once(connect):
     batches = [[event(f"i{n}", event_id=f"e{n}")] * 2 for n in range(40)]
     accepted = await asyncio.gather(*(worker.append(batch) for batch in batches for worker in workers))
     assert sum(accepted) == len(await logged(workers[0])) == 40
-    assert sorted(await read_history(workers[1], [SESSION])) == sorted(f"i{n}" for n in range(40))
+    assert sorted(await read_history(workers[1], [SESSION], "v1")) == sorted(f"i{n}" for n in range(40))
 
 
 async def test_one_visitor_cannot_use_up_the_event_ids_of_another(store):
@@ -60,42 +60,45 @@ async def test_one_visitor_cannot_use_up_the_event_ids_of_another(store):
 async def test_a_history_is_in_time_order_with_ties_by_arrival_and_keeps_types(store):
     await store.append([event("last", 1700000060 * SECOND), event("z", 1700000030 * SECOND, type="buy")])
     await store.append([event("a", 1700000030 * SECOND), event("first", 1700000001 * SECOND)])
-    steps = decode_steps(await store.histories([SESSION]))
+    steps = decode_steps(await store.histories([SESSION], "v1"))
     assert [step[2:] for step in steps] == [("first", "view"), ("z", "buy"), ("a", "view"), ("last", "view")]
 
 
 async def test_odd_ids_stay_distinct_and_unchanged(store):
     await store.append([event(name, session_id=name, event_id=name) for name in ODD_IDS])
     for name in ODD_IDS:
-        assert await read_history(store, [Visitor("session", name)]) == [name]
-        assert await read_history(store, [Visitor("user", name)]) == []
+        assert await read_history(store, [Visitor("session", name)], "v1") == [name]
+        assert await read_history(store, [Visitor("user", name)], "v1") == []
 
 
 async def test_logging_in_gives_the_user_the_session_but_not_the_reverse(store):
     await store.append([event("old", 1, session_id=None, user_id="u"), event("anonymous", 2)])
     await store.append([event("login", 3, user_id="u")])
     await store.append([event("again", 4, user_id="u"), event("elsewhere", 5, session_id="t")])
-    assert await read_history(store, [USER]) == ["old", "anonymous", "login", "again"]
-    assert await read_history(store, [SESSION, USER]) == ["old", "anonymous", "login", "again"]
-    assert await read_history(store, [SESSION]) == ["anonymous", "login", "again"]
+    assert await read_history(store, [USER], "v1") == ["old", "anonymous", "login", "again"]
+    assert await read_history(store, [SESSION, USER], "v1") == ["old", "anonymous", "login", "again"]
+    assert await read_history(store, [SESSION], "v1") == ["anonymous", "login", "again"]
 
 
 async def test_a_bot_keeps_only_its_latest_events(store):
     for start in range(0, 50_000, 1_000):
         await store.append([event(str(n), n) for n in range(start, start + 1_000)])
-    steps = decode_steps(await store.histories([SESSION]))
+    steps = decode_steps(await store.histories([SESSION], "v1"))
     assert [step.timestamp for step in steps] == list(range(50_000 - MAX_HISTORY, 50_000))
 
 
 async def test_histories_and_fingerprints_expire_and_do_not_come_back(connect):
     brief, lasting = connect(session=0.05, user=0.05, fingerprint=0.05), connect()
-    await brief.put_imported({"u": encode_imported([("trained", 1, "view")], created=1)})
     await brief.append([event("a", user_id="u", event_id="e")])
     await asyncio.sleep(0.1)
-    assert await read_history(lasting, [SESSION, USER]) == []
+    assert await read_history(lasting, [SESSION, USER], "v1") == []
     assert await lasting.append([event("b", user_id="u", event_id="e")]) == 1
     await lasting.sweep()
-    assert await read_history(lasting, [USER]) == ["b"]
+    assert await read_history(lasting, [USER], "v1") == ["b"]
+
+
+async def test_workers_agree_on_the_identity_of_their_store(connect):
+    assert len(set(await asyncio.gather(*(connect().identity() for _ in range(3))))) == 1
 
 
 async def test_documents_are_shared_and_replaced(connect):
@@ -140,4 +143,4 @@ async def test_a_history_is_the_latest_of_the_distinct_events_however_they_are_b
         events = [event(item, at, event_id=event_id, session_id=session) for item, at, event_id in batch]
         assert await store.append(events) == len(distinct) - before
     expected = [item for _, item in sorted(distinct.values(), key=lambda pair: pair[0])]
-    assert await read_history(store, [Visitor("session", session)]) == expected[-4:]
+    assert await read_history(store, [Visitor("session", session)], "v1") == expected[-4:]

@@ -1,52 +1,48 @@
-"""Importing a version's users, and joining their histories with posted events."""
+"""The store holds the users of each version that is served, and of no other."""
 
 import asyncio
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from app.store import training_users
-from app.store.events import SECOND, Event, Step
-from app.store.history import Imported, join, read_history
-from app.store.training_users import import_users
-from app.visitors import MAX_HISTORY, Visitor
+from app.store.events import Event, now
+from app.store.history import read_history
+from app.store.training_users import keep_users
+from app.visitors import Visitor
 
 pytestmark = pytest.mark.anyio
 
 CREATED = datetime.fromtimestamp(1_000, UTC)
 USERS = [(f"u{n}", [(f"i{n}", None, "view")]) for n in range(450)]
+VERSIONS = {
+    "A": [("u", [("a", 1, "view")]), ("removed", [("r", 1, "view")])],
+    "B": [("u", [("b", 1, "view")])],
+}
 
 
-async def history(store, user="u"):
-    return await read_history(store, [Visitor("user", user)])
+async def history(store, user, version="A"):
+    return await read_history(store, [Visitor("user", user)], version)
 
 
-async def train(store, version, items, seconds):
-    events = [(item, at and at * SECOND, "view") for item, at in zip(items, seconds, strict=True)]
-    await import_users(store, version, CREATED, lambda: iter([("u", events)]))
-
-
-async def post(store, items, seconds):
-    pairs = zip(items, seconds, strict=True)
-    await store.append([Event(item_id=item, timestamp=int(at * SECOND), user_id="u") for item, at in pairs])
+async def serve(store, version, created=CREATED):
+    """What a worker does every second. Returns whether it had to import."""
+    users = Mock(side_effect=lambda: iter(VERSIONS[version]))
+    await keep_users(store, version, created, len(VERSIONS[version]), users)
+    return users.called
 
 
 async def test_of_several_workers_one_imports_and_all_wait(connect):
-    readings = []
-
-    def users():
-        readings.append(1)
-        return iter(USERS)
+    users = Mock(side_effect=lambda: iter(USERS))
 
     async def start(store):
-        await import_users(store, "v1", CREATED, users)
+        await keep_users(store, "A", CREATED, len(USERS), users)
         return await history(store, "u449")
 
     assert await asyncio.gather(*(start(connect()) for _ in range(3))) == [["i449"]] * 3
     await start(connect())
-    assert len(readings) == 1
+    assert users.call_count == 1
 
 
 async def test_an_import_that_crashed_is_finished_by_the_next_worker(store, monkeypatch):
@@ -56,42 +52,40 @@ async def test_an_import_that_crashed_is_finished_by_the_next_worker(store, monk
 
     monkeypatch.setattr(training_users, "LEASE_SECONDS", 0.2)
     with pytest.raises(MemoryError):
-        await import_users(store, "v1", CREATED, crashing)
-    await import_users(store, "v1", CREATED, lambda: iter(USERS))
+        await keep_users(store, "A", CREATED, len(USERS), crashing)
+    await keep_users(store, "A", CREATED, len(USERS), lambda: iter(USERS))
     assert [await history(store, user) for user in ("u0", "u449")] == [["i0"], ["i449"]]
 
 
-@pytest.mark.parametrize("times", [[100, 200, 300, 400], [None] * 4], ids=["timed", "untimed"])
-async def test_retraining_neither_doubles_nor_loses_posted_events(store, times):
-    await train(store, "v1", "ab", times[:2])
-    await post(store, "cad", [300.7, 401.2, 500])
-    assert await history(store) == list("abcad")
-    await train(store, "v2", "abca", times)
-    assert await history(store) == list("abcad")
-    await train(store, "v3", "ab", times[:2])
-    assert await history(store) == list("abcad")
+async def test_workers_on_two_versions_import_once_and_each_see_their_own_users(store):
+    assert [await serve(store, version) for version in "ABABA"] == [True, True, False, False, False]
+    assert [await history(store, "u", version) for version in "AB"] == [["a"], ["b"]]
+    assert [await history(store, "removed", version) for version in "AB"] == [["r"], []]
 
 
-@pytest.mark.parametrize("time", [999, None])
-async def test_a_repeat_after_training_is_a_new_event(store, time):
-    await train(store, "v1", "a", [time])
-    await post(store, "a", [1_001])
-    assert await history(store) == ["a", "a"]
+async def test_a_version_leaves_the_store_unless_it_is_served_and_returns_when_it_is(connect, monkeypatch):
+    monkeypatch.setattr(training_users, "LEASE_SECONDS", 0.01)
+    brief, lasting = connect(imported=0.5), connect()
+    await serve(brief, "A")
+    await serve(brief, "B")
+    await serve(lasting, "B")
+    await asyncio.sleep(0.6)
+    await lasting.sweep()
+    assert [await history(lasting, "u", version) for version in "AB"] == [[], ["b"]]
+    await serve(lasting, "A")
+    assert await history(lasting, "u") == ["a"]
 
 
-async def test_a_joined_history_is_capped(store):
-    await train(store, "v1", "a" * MAX_HISTORY, range(1, MAX_HISTORY + 1))
-    await post(store, "b", [9_000])
-    assert await history(store) == ["a"] * (MAX_HISTORY - 1) + ["b"]
+async def test_an_inactive_user_loses_posted_events_but_not_the_imported_ones(connect):
+    store = connect(user=0.05)
+    await serve(store, "A")
+    await store.append([Event(item_id="posted", timestamp=now(), user_id="u")])
+    await asyncio.sleep(0.1)
+    await store.sweep()
+    assert await history(store, "u") == ["a"]
 
 
-@settings(derandomize=True, deadline=None)
-@given(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from(["file", "posted", "both"]))))
-def test_each_event_appears_once_wherever_it_came_from(events):
-    timed = [(60 * SECOND * n, item, source) for n, (item, source) in enumerate(events, start=1)]
-    trained = [(at, item) for at, item, source in timed if source != "posted"]
-    steps = [Step(at + SECOND, at, item, "view") for at, item, source in timed if source != "file"]
-    imported = Imported(
-        10**15, [item for _, item in trained], [at for at, _ in trained], ["view"] * len(trained)
-    )
-    assert join(imported, steps) == [item for item, _ in events]
+async def test_a_repeat_is_new_even_if_the_clock_of_the_trainer_was_ahead(store):
+    await serve(store, "A", created=datetime.now(UTC) + timedelta(hours=1))
+    await store.append([Event(item_id="a", timestamp=2, user_id="u")])
+    assert await history(store, "u") == ["a", "a"]
