@@ -8,12 +8,18 @@ from offline.reading.columns import CatalogueColumns, known_names, listed, match
 from offline.reading.formats import open_table
 from offline.reading.ids import clean_ids
 from offline.reading.rows import Reading, Rows
-from offline.reading.source import Source
+from offline.reading.source import UNICODE, Source
+
+ENCODINGS = (*UNICODE, "ascii", "cp1252")
+"""Given a free choice, chardet takes MovieLens's Latin-1 titles for Baltic ones.
+
+Without ASCII it takes a plain sample for Windows-1252, which would garble any UTF-8 further on.
+"""
 
 
 def read_catalogue(path: Path, columns: CatalogueColumns = CatalogueColumns()) -> Reading:  # noqa: B008
     """One row an item, as `item_id`, `title` and `attributes`: a JSON object of the other columns."""
-    source = Source(path, "items-", columns.items_encoding)
+    source = Source(path, "items-", columns.items_encoding, ENCODINGS)
     chosen = {"id": columns.items_id_column, "title": columns.items_title_column}
     table = open_table(source, known_names(chosen))
     found = match_columns(source, table.names, chosen)

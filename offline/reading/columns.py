@@ -25,7 +25,7 @@ class EventColumns:
     time_format: str | None = None
     """A strptime pattern for the times, such as '%d/%m/%Y %H:%M'."""
     encoding: str | None = None
-    """The file's encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
+    """The file's encoding, if it is not UTF-8 or UTF-16."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,17 @@ class CatalogueColumns:
 _ITEM_IDS = "item_id product_id movie_id"
 _OTHER_ITEM_IDS = """article_id track_id song_id video_id book_id content_id business_id artist_id
     sku sku_id parent_asin asin isbn stock_code iid item product movie"""
+_DAYS = "event_date invoice_date order_date last_watch_dt t_dat date"
 _USUAL = {
-    "user": "user_id customer_id visitor_id client_id member_id reviewer_id uid user customer visitor",
-    "session": "session_id visit_id user_session session sid",
+    "user": "user_id customer_id member_id reviewer_id uid user customer visitor_id client_id visitor",
+    # Google Analytics's session id is the second at which it began, which visitors can share.
+    "session": """session_id visit_id user_session session sid
+        anonymous_id user_pseudo_id visitor_id visitor ga_session_id""",
     "item": f"{_ITEM_IDS} {_OTHER_ITEM_IDS}",
-    "time": """timestamp event_timestamp event_time datetime ts unix_time unix_review_time created_at
-        occurred_at time event_date invoice_date order_date date""",
+    "time": f"""timestamp event_timestamp event_time datetime ts unix_time unix_review_time created_at
+        occurred_at time {_DAYS}""",
     "type": "event_type type event event_name action interaction_type behavior_type",
-    "day": "date event_date",
+    "day": _DAYS,
     "offset": "timeframe",
     "id": f"{_ITEM_IDS} id {_OTHER_ITEM_IDS}",
     "title": "title name item_title item_name product_title product_name movie_title movie_name",

@@ -1,21 +1,16 @@
 """Reads CSV, TSV and `::` files."""
 
-import csv
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import polars as pl
 
 from offline.reading.columns import unnamed
 from offline.reading.layout import SAMPLE_LINES, find_layout
-from offline.reading.source import MAX_LINE, Source
+from offline.reading.quotes import Quoting
+from offline.reading.source import Source
 from offline.reading.table import FAULT, json_object, null_if_empty
 
-UNIT = "\x1f"
-"""ASCII's unit separator, which stands between cells once their quotes are gone."""
-
 TOTAL = r"(?i)^\s*(grand |sub)?totals?:?\s*$"
-
-csv.field_size_limit(MAX_LINE)
 
 
 class Delimited:
@@ -63,35 +58,6 @@ class Delimited:
         separator = self._layout.separator
         first = self._layout.top + self._layout.has_header
         blocks = (block.filter(pl.col("row") >= first) for block in self._source.lines())
-        for block in blocks:
-            if separator != "::" and block["line"].str.contains('"', literal=True).any():
-                yield self._unquoted(block, blocks), UNIT
-            else:
-                yield block, separator
-
-    def _unquoted(self, block: pl.DataFrame, later: Iterator[pl.DataFrame]) -> pl.DataFrame:
-        """Unlike polars's CSV parser, this one takes `12" single` and `a, "b"`, and can name a bad row."""
-        start = block["row"][0]
-        available = block.height
-
-        def lines() -> Iterator[str]:
-            nonlocal available
-            yield from block["line"] + "\n"
-            # Reached only when a quoted line break falls at the end of a block.
-            for following in later:
-                available += following.height
-                yield from following["line"] + "\n"
-
-        reader = csv.reader(lines(), delimiter=self._layout.separator, skipinitialspace=True, strict=True)
-        rows, records = [], []
-        try:
-            while reader.line_num < available:
-                rows.append(start + reader.line_num)
-                records.append(UNIT.join(next(reader)))
-        except csv.Error as error:
-            raise self._source.error(
-                "a quote opens a cell but does not close it. Put the whole cell in quotes, "
-                "and double each quote inside it.",
-                rows[-1],
-            ) from error
-        return pl.DataFrame({"row": rows, "line": records}, schema=block.schema)
+        if separator == "::":
+            return ((block, separator) for block in blocks)
+        return Quoting(separator).records(blocks)

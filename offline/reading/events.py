@@ -4,13 +4,13 @@ from pathlib import Path
 
 import polars as pl
 
-from offline.reading.columns import USUAL, EventColumns, known_names, listed, match_columns, not_found, plain
+from offline.reading.columns import USUAL, EventColumns, known_names, match_columns, not_found, plain
 from offline.reading.formats import open_table
-from offline.reading.ids import clean_ids, settle_placeholders
+from offline.reading.ids import clean_ids, settle_guests, settle_placeholders
 from offline.reading.rows import Reading, Rows
 from offline.reading.source import Source
 from offline.reading.table import null_if_empty
-from offline.reading.times import read_times
+from offline.reading.times import read_times, settle_day
 
 DEFAULT_TYPE = "view"
 
@@ -33,9 +33,9 @@ def read_events(path: Path, columns: EventColumns = EventColumns(), option_prefi
     table = open_table(source, known_names(chosen))
     found = _find_columns(source, table.names, chosen)
     rows = Rows(source, table, found)
-    if ignored := [name for name in table.names if name not in found.values()]:
-        rows.note(f"Ignored {listed(ignored)}.")
     _read_ids(rows)
+    if "day" in found:
+        settle_day(rows, time_was_chosen=columns.time_column is not None)
     read_times(rows, columns.time_format)
 
     def cells(role: str) -> pl.Expr:
@@ -75,6 +75,11 @@ def _read_ids(rows: Rows) -> None:
     for role in (*visitors, "item"):
         settle_placeholders(rows, role, optional=role != "item" and len(visitors) == 2)
         clean_ids(rows, role)
+    if len(visitors) == 2:
+        settle_guests(rows)
+    elif visitors == ["user"] and rows.frame["user"].has_nulls():
+        option = rows.source.option("session-column")
+        rows.note(f"To keep the rows that have no user, name a column of anonymous ids with {option}.")
     for roles in (["item"], visitors):
         rows.drop(
             pl.all_horizontal(pl.col(roles).is_null()),

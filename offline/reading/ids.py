@@ -10,6 +10,12 @@ PLACEHOLDERS = ["na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "none", "nil"
 
 ANONYMOUS = [*PLACEHOLDERS, "anonymous", "guest"]
 
+GUEST = r"^(-1|0|0{8}(-0{4}){3}-0{12})$"
+"""What a database that allows no null has for a guest. Any of them may also be a real user's id."""
+
+CROWD_SHARE, CROWD_SESSIONS = 0.2, 10
+"""A user with this share of the sessions, and at least this many, is likely to be several people."""
+
 ROUNDED = r"^-?(\d\.\d+[eE]\+\d+|\d[eE]\+\d+|\d{16,}\.0)$"
 """A long id after a spreadsheet or a float has had it: `1.23457E+12`."""
 
@@ -50,3 +56,24 @@ def settle_placeholders(rows: Rows, role: str, *, optional: bool) -> None:
         rows.note(f"Read {where} as no {role}.")
     else:
         rows.note(f"Kept {where} as an id. If it means that there is none, leave those cells empty.")
+
+
+def settle_guests(rows: Rows) -> None:
+    """Looks for a user id that stands for many people, by its far greater number of sessions."""
+    name, user, sessions = rows.columns["user"], pl.col("user"), pl.col("sessions")
+    owners = rows.frame.select("user", "session").drop_nulls().unique()["user"].value_counts(name="sessions")
+    busiest_real = sessions.filter(~user.str.contains(GUEST)).max().fill_null(1)
+    guests = owners.filter(user.str.contains(GUEST), sessions > 2 * busiest_real)
+    for guest, count in guests.sort("user").rows():
+        rows.frame = rows.frame.with_columns(pl.when(user != guest).then(user))
+        rows.note(f"Read '{guest}' in '{name}' ({counted(count, 'session')}) as no user.")
+
+    total = rows.frame["session"].drop_nulls().n_unique()
+    crowds = owners.join(guests, on="user", how="anti").filter(
+        sessions >= max(CROWD_SESSIONS, CROWD_SHARE * total)
+    )
+    for crowd, count in crowds.top_k(1, by=["sessions", "user"]).rows():
+        rows.note(
+            f"'{crowd}' in '{name}' has {count:,} of the {total:,} sessions. "
+            "If it stands for guests, leave those cells empty."
+        )

@@ -1,12 +1,12 @@
 """Works out from its first lines how a delimited file is laid out: separator, header, first record."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from offline.reading.columns import plain, unnamed
+from offline.reading.quotes import Quoting
 
 SEPARATORS = {"::": "'::'", "\t": "tabs", ";": "semicolons", ",": "commas", "|": "pipes"}
 """In order of preference where two fit equally: titles hold commas, and genres hold pipes."""
@@ -58,9 +58,8 @@ def find_layout(lines: Sequence[str], known: Collection[str]) -> Layout:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    if separator == "::":
-        return [cell.strip() for cell in line.split(separator)]
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    cells = line.split(separator) if separator == "::" else Quoting(separator).cells(line)
+    return [cell.strip() for cell in cells]
 
 
 def _header_score(cells: list[str], known: Collection[str]) -> int:

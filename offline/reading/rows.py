@@ -37,7 +37,8 @@ class Rows:
         attributes: Sequence[str] | None = None,
     ) -> None:
         self.source = source
-        self.columns = columns
+        self.columns = dict(columns)
+        self._names = [name for name in table.names if name not in (attributes or ())]
         self._description = table.description
         self._notes: list[str] = []
         self.frame = pl.concat(table.blocks(columns, attributes), rechunk=False)
@@ -79,7 +80,10 @@ class Rows:
     def reading(self, frame: pl.DataFrame, noun: str) -> Reading:
         taken = ", ".join(f"{listed([name])} as {role}" for role, name in self.columns.items())
         opening = f"Read {counted(frame.height, noun)} from {self.source.path} ({self._description})."
-        return Reading(frame, (opening, f"Took {taken}.", *self._notes))
+        lines = [opening, f"Took {taken}."]
+        if ignored := [name for name in self._names if name not in self.columns.values()]:
+            lines.append(f"Ignored {listed(ignored)}.")
+        return Reading(frame, (*lines, *self._notes))
 
 
 def counted(count: int, noun: str) -> str:

@@ -20,10 +20,11 @@ BLOCK = 4_000_000
 MAX_LINE = 4_000_000
 """The most characters in a line: room for an item with a book-length description."""
 
-ENCODING_SAMPLE = 1_000_000
+ENCODING_SAMPLE = 64_000_000
+"""Bytes. A catalogue's first accent may come late."""
 
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
-"""Given a free choice, chardet takes MovieLens's Latin-1 titles for Baltic ones."""
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le")
+"""Nearly any bytes pass for a legacy encoding, so one damaged character would change every other id."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Source:
     path: Path
     option_prefix: str = ""
     declared_encoding: str | None = None
+    recognised_encodings: tuple[str, ...] = UNICODE
 
     def option(self, name: str) -> str:
         return f"--{self.option_prefix}{name}"
@@ -63,9 +65,14 @@ class Source:
     def encoding(self) -> str:
         if self.declared_encoding:
             return self.declared_encoding
-        sample = self.head(ENCODING_SAMPLE)
-        found = chardet.detect(sample, max_bytes=ENCODING_SAMPLE, include_encodings=ENCODINGS)["encoding"]
-        return "utf-8" if found in (None, "ascii") else str(found).lower()
+        found = chardet.detect(
+            self.head(ENCODING_SAMPLE),
+            max_bytes=ENCODING_SAMPLE,
+            include_encodings=self.recognised_encodings,
+            no_match_encoding="utf-8",
+            compat_names=False,
+        )
+        return str(found["encoding"])
 
     def lines(self) -> Iterator[pl.DataFrame]:
         """Blocks of whole lines, as columns `row` (counted from 1, as in an editor) and `line`."""
@@ -87,6 +94,6 @@ class Source:
                     yield block
         except (UnicodeError, LookupError) as error:
             raise self.error(
-                f"the text cannot be read as {self.encoding}. Save it as UTF-8, or name its encoding "
-                f"with {self.option('encoding')}, such as cp1252 or shift_jis."
+                "the text is damaged, or in another encoding than expected. Save it as UTF-8, or name its "
+                f"encoding with {self.option('encoding')}, such as cp1252 or shift_jis."
             ) from error

@@ -6,11 +6,14 @@ from itertools import product
 import polars as pl
 
 from offline.reading.ids import PLACEHOLDERS
-from offline.reading.rows import Rows
+from offline.reading.rows import Rows, counted
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 EARLIEST, LATEST = ((datetime(year, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND for year in (1900, 9999))
+
+FIRST_LIKELY_SECOND = 631_152_000
+"""1990. A smaller number is likelier to be a counter or a duration than a time."""
 
 SERIAL_DAYS = (32_874, 54_789)
 """1990 to 2050 as a spreadsheet counts days. Its day 25,569 is the epoch."""
@@ -24,6 +27,19 @@ COMPACT_DIGITS = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?$"
 SAMPLE = 200
 
 
+def settle_day(rows: Rows, *, time_was_chosen: bool) -> None:
+    """Beside a column of days, `time` may be a clock, a whole time, or something else such as a duration."""
+    cells = rows.frame["time"]
+    if _sample(cells).cast(pl.String).str.contains(r"^\d\d?:\d\d").any():
+        rows.frame = rows.frame.with_columns(time=rows.frame["day"] + " " + cells)
+        return
+    day = rows.columns.pop("day")
+    if not time_was_chosen and (_is_blank(cells) or _holds_small_numbers(cells)):
+        rows.note(f"Took the times from '{day}', as '{rows.columns['time']}' holds neither dates nor clocks.")
+        rows.columns["time"] = day
+        rows.frame = rows.frame.with_columns(time="day")
+
+
 def read_times(rows: Rows, pattern: str | None) -> None:
     """Adds `timestamp` to the rows, and drops those whose time cannot be read."""
     if "time" not in rows.columns or _is_blank(rows.frame["time"]):
@@ -32,7 +48,7 @@ def read_times(rows: Rows, pattern: str | None) -> None:
         )
         rows.frame = rows.frame.with_columns(timestamp=pl.lit(None, pl.Int64))
         return
-    cells = _with_day(rows)
+    cells = rows.frame["time"]
     if cells.dtype == pl.Datetime:
         micros = cells.dt.epoch("us")
     elif pattern:
@@ -55,8 +71,20 @@ def read_times(rows: Rows, pattern: str | None) -> None:
         f"such as {rows.source.option('time-format')} '%d/%m/%y %H:%M'.",
         damage=True,
     )
+    _describe(rows)
+
+
+def _describe(rows: Rows) -> None:
+    name, times = rows.columns["time"], rows.frame["timestamp"]
     first, last = rows.frame.select(first=pl.min("timestamp"), last=pl.max("timestamp")).row(0)
+    if _holds_small_numbers(rows.frame["time"]):
+        rows.note(
+            f"The numbers in '{name}' are too small to be dates, but decide the order of events. "
+            f"If they are durations, name another column with {rows.source.option('time-column')}."
+        )
     rows.note(f"Times run from {_shown(first)} to {_shown(last)} UTC.")
+    if ahead := int((times > (datetime.now(UTC) - EPOCH) // MICROSECOND).sum()):
+        rows.note(f"Found {counted(ahead, 'time')} in the future in '{name}'. A time with no zone is UTC.")
 
 
 def _shown(micros: int) -> str:
@@ -74,17 +102,17 @@ def _is_blank(cells: pl.Series) -> bool:
     )
 
 
-def _with_day(rows: Rows) -> pl.Series:
-    cells = rows.frame["time"]
-    if "day" in rows.columns and _sample(cells).cast(pl.String).str.contains(r"^\d\d?:\d\d").any():
-        return rows.frame["day"] + " " + cells
-    return cells
-
-
 def _holds_numbers(cells: pl.Series) -> bool:
     sample = _sample(cells)
     numbers = sample.cast(pl.Float64, strict=False).is_finite() & ~sample.str.contains(COMPACT_DIGITS)
     return 2 * numbers.sum() >= len(sample)
+
+
+def _holds_small_numbers(cells: pl.Series) -> bool:
+    if cells.dtype != pl.String or not _holds_numbers(cells):
+        return False
+    sizes = _sample(cells).cast(pl.Float64, strict=False).drop_nulls()
+    return 2 * (sizes < FIRST_LIKELY_SECOND).sum() > len(sizes) and not sizes.is_between(*SERIAL_DAYS).all()
 
 
 def _from_numbers(rows: Rows, cells: pl.Series) -> pl.Series:

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from app.errors import SegueError
+from offline.reading import source
 from offline.reading.catalogue import read_catalogue
 from offline.reading.columns import CatalogueColumns
 
@@ -29,6 +30,13 @@ def items(path, **options):
 )
 def test_every_spelling_gives_the_same_item(write, content):
     assert items(write(content)) == [("007", "Misérables, Les (1995)", {"genres": "Drama|War"})]
+
+
+def test_an_accent_beyond_the_sample_is_never_garbled(write, monkeypatch):
+    monkeypatch.setattr(source, "ENCODING_SAMPLE", 100)
+    path = write("item_id,title\n" + "1,Heat\n" * 20 + "2,Amélie\n")
+    with pytest.raises(SegueError, match="--items-encoding"):
+        read_catalogue(path)
 
 
 def test_movielens_100k_needs_no_header(write):

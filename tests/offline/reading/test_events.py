@@ -20,6 +20,7 @@ AWKWARD_IDS = ["7", "007", "0", "NA", "9007199254740993", "a/b", "é", "7.0", "1
         "user_id:token,item_id:token,timestamp:float,type:token",
         "USER_ID,ITEM_ID,TIMESTAMP,EVENT_TYPE",
         "user_id,item_id,datetime,action",
+        "user_id,item_id,last_watch_dt,type",
         "visitorid,itemid,timestamp,event",
         "Customer ID ,Product ID,Event Time,Event Name",
     ],
@@ -100,6 +101,39 @@ def test_a_placeholder_is_no_visitor_where_the_other_column_can_stand_in(events)
         (None, "u", "b"),
     ]
     assert "Dropped 1 row with no id in 'user_id' or 'session_id' (row 4)." in reading.summary()
+
+
+@pytest.mark.parametrize("user", ["user_id", "uid"])
+@pytest.mark.parametrize("anonymous", ["anonymous_id", "user_pseudo_id", "ga_session_id", "visitor_id"])
+def test_an_anonymous_id_beside_the_user_is_the_session(events, user, anonymous):
+    frame = events(f"{anonymous},{user},item_id\nA,,1\nB,5,2\n").frame
+    assert frame.select("session_id", "user_id").rows() == [("A", None), ("B", "5")]
+
+
+def test_dropping_anonymous_rows_names_the_option_that_keeps_them(events):
+    assert "--session-column" in " ".join(events("cookie,user_id,item_id\nA,,1\nB,5,2\n").summary())
+
+
+def sessions_of(users):
+    return "user_id,session_id,item_id\n" + "".join(f"{user},s{n},a\n" for n, user in enumerate(users))
+
+
+@pytest.mark.parametrize("guest", ["0", "-1", "00000000-0000-0000-0000-000000000000"])
+def test_guests_who_share_a_stand_in_id_stay_apart(events, guest):
+    reading = events(sessions_of([guest] * 12 + ["1", "2"]))
+    assert reading.frame["user_id"].to_list() == [None] * 12 + ["1", "2"]
+    assert reading.summary()[2] == f"Read '{guest}' in 'user_id' (12 sessions) as no user."
+    assert "stands for guests" not in " ".join(reading.summary())
+
+
+def test_user_0_is_a_user_if_about_as_busy_as_others(events):
+    assert events(sessions_of("000112")).frame["user_id"].to_list() == list("000112")
+
+
+def test_another_user_with_most_of_the_sessions_is_kept_and_pointed_out(events):
+    reading = events(sessions_of(["web"] * 12 + ["1", "2"]))
+    assert not reading.frame["user_id"].has_nulls()
+    assert reading.summary()[2].startswith("'web' in 'user_id' has 12 of the 14 sessions.")
 
 
 def test_json_integers_mean_their_decimal_strings(events):

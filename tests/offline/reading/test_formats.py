@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from app.errors import SegueError
-from offline.reading import source
+from offline.reading import quotes, source
 from offline.reading.events import read_events
 
 CLEAN = "user_id,item_id,timestamp\n1,é,1700000060\n2,007,1700000030\n"
@@ -43,7 +43,7 @@ def json_lines(records):
 SPELLINGS = {
     **{f"separator {each!r}": CLEAN.replace(",", each) for each in [",", ";", "\t", "|", "::", ", "]},
     **{f"line end {each!r}": CLEAN.replace("\n", each) for each in ["\r\n", "\r", ",\n", "\n \n,,\n"]},
-    **{each: CLEAN.encode(each) for each in ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"]},
+    **{each: CLEAN.encode(each) for each in ["utf-8-sig", "utf-16", "utf-16-le"]},
     "quoted": '"user_id", "item_id", "timestamp"\n"1", "é", "1700000060"\n"2", "007", "1700000030"',
     "title": "Sales, by user\nuser,admin\n\n" + CLEAN,
     "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
@@ -65,7 +65,7 @@ def test_every_spelling_gives_the_same_events(events, spelling, pack):
     assert frame.dtypes == [pl.String, pl.String, pl.String, pl.Int64, pl.String]
 
 
-cell = st.text('ab7é×東 ,;|"\n', min_size=1, max_size=6).map(str.strip).filter(bool)
+cell = st.text('ab7é×東 ,;|"\t\n', min_size=1, max_size=6).map(str.strip).filter(bool)
 
 
 @quick
@@ -73,6 +73,7 @@ cell = st.text('ab7é×東 ,;|"\n', min_size=1, max_size=6).map(str.strip).filte
     st.lists(st.tuples(cell, cell), min_size=1, max_size=12), st.sampled_from(",;\t|"), st.integers(20, 60)
 )
 def test_written_cells_come_back_wherever_blocks_end(events, monkeypatch, rows, separator, block):
+    assume(separator != "\t" or not any("\t" in cell and "\n" in cell for row in rows for cell in row))
     monkeypatch.setattr(source, "BLOCK", block)
     file = io.StringIO()
     csv.writer(file, delimiter=separator).writerows([("user_id", "item_id"), *rows])
@@ -111,9 +112,32 @@ def test_a_jumble_is_read_or_refused_but_never_crashes(events, start, pieces):
         assert frame.height and not frame["item_id"].has_nulls()
 
 
-def test_a_quote_inside_a_cell_is_text(events):
-    frame = events('user,item\n1,12" single\n2,7" single\n').frame
-    assert frame["item_id"].to_list() == ['12" single', '7" single']
+@pytest.mark.parametrize("block", [8, source.BLOCK])
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("item", ['12" single', '"Great Performances" Cats', '"a" or "b"', '"Weird Al', '"'])
+def test_a_quote_that_does_not_enclose_a_cell_is_text(events, monkeypatch, item, separator, block):
+    monkeypatch.setattr(source, "BLOCK", block)
+    content = f'user,item\n1,{item}\n2,b\n3,"c"\n4,{item}\n5,e\n'.replace(",", separator)
+    assert events(content).frame["item_id"].to_list() == [item, "b", "c", item, "e"]
+
+
+def test_two_stray_quotes_do_not_join_the_rows_of_a_tab_file(events):
+    frame = events('user\titem\n1\t"Weird Al\n2\tHeat\n3\tSingle 12"\n4\t"two\nlines"\n').frame
+    assert frame["item_id"].to_list() == ['"Weird Al', "Heat", 'Single 12"', "two\nlines"]
+
+
+def test_a_stray_quote_does_not_hide_the_columns_of_a_first_row(events):
+    frame = events('"Weird Al\t1\nHeat\t2\n', item_column="1", user_column="2").frame
+    assert frame.select("item_id", "user_id").rows() == [('"Weird Al', "1"), ("Heat", "2")]
+
+
+def test_a_stray_quote_does_not_hold_the_rest_of_the_file_in_memory(write, monkeypatch):
+    monkeypatch.setattr(source, "BLOCK", 40)
+    monkeypatch.setattr(quotes, "MAX_LINE", 40)
+    lines = source.Source(write('1,"a\n' + "2,b\n" * 200)).lines()
+    heights = [block.height for block, _ in quotes.Quoting(",").records(lines)]
+    assert sum(heights) == 201
+    assert max(heights) < 30
 
 
 def test_rows_are_numbered_as_in_an_editor(events, monkeypatch):
@@ -125,6 +149,20 @@ def test_rows_are_numbered_as_in_an_editor(events, monkeypatch):
 def test_utf8_that_starts_after_the_sample_is_still_utf8(events, monkeypatch):
     monkeypatch.setattr(source, "ENCODING_SAMPLE", 12)
     assert events(CLEAN).frame.rows() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"user,item\n" + "1,café\n".encode() * 300 + b"2,caf\xc3\n",
+        CLEAN.encode("cp1252"),
+        CLEAN.encode("utf-32"),
+        bytes(range(32)) * 10,
+    ],
+    ids=["one truncated character", "cp1252", "utf-32", "not text"],
+)
+def test_no_other_encoding_is_guessed_for_events(refusal, content):
+    assert "name its encoding with --encoding" in refusal(content)
 
 
 def test_a_declared_encoding_is_used(events):
@@ -156,7 +194,6 @@ UNUSABLE = {
     "Excel workbook": b"PK\x03\x04....",
     "gzip data is damaged": gzip.compress(CLEAN.encode())[:-12],
     "Parquet data cannot be read": parquet(RECORDS)[:-20],
-    "row 3: a quote opens a cell": 'user,item\n1,a\n2,"b\n3,c\n',
     "row 2: more than 2 cells, in 3 of 4 rows": "user,item\n1,a,b\n2,a,b\n3,a,b\n4,a\n",
     "row 3: invalid JSON": json_lines(RECORDS) + '{"user_id": ',
     "row 1: invalid JSON": "// export\n" + json_lines(RECORDS),

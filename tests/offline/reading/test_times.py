@@ -125,3 +125,33 @@ def test_diginetica_is_ordered_within_the_day(events):
 
 def test_times_that_a_spreadsheet_rounded_are_pointed_out(events):
     assert "1.70671E+12 were rounded" in " ".join(events(table("1.70671E+12")).summary())
+
+
+@pytest.mark.parametrize("day", ["date", "order_date"])
+@pytest.mark.parametrize("times", [("300", "20.5"), ("", "")], ids=["durations", "empty"])
+def test_a_time_column_that_holds_no_times_gives_way_to_the_date(events, day, times):
+    reading = events(f"user,item,time,{day}\nu,a,{times[0]},2024-01-01\nu,b,{times[1]},2024-01-02\n")
+    assert reading.frame["timestamp"].to_list() == [1704067200_000000, 1704153600_000000]
+    assert reading.summary()[1:3] == [
+        f"Took 'user' as user, 'item' as item, '{day}' as time.",
+        "Ignored 'time'.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("time", "options", "seconds"),
+    [("1704067260", {}, 1704067260), ("2024-01-01 00:01", {}, 1704067260), ("7", {"time_column": "time"}, 7)],
+)
+def test_a_whole_or_chosen_time_needs_no_date(events, time, options, seconds):
+    reading = events(f"user,item,time,date\nu,a,{time},2024-01-01\n", **options)
+    assert reading.frame["timestamp"][0] == seconds * 1_000_000
+    assert "Ignored 'date'." in reading.summary()
+
+
+def test_numbers_that_may_be_durations_are_pointed_out(events):
+    assert "If they are durations" in " ".join(events("user,item,time\nu,a,300\nu,b,20\n").summary())
+
+
+def test_times_in_the_future_are_pointed_out(events):
+    summary = events("user,item,time\nu,a,2024-01-01\nu,b,2999-01-01\n").summary()
+    assert summary[-1].startswith("Found 1 time in the future in 'time'.")
