@@ -14,7 +14,7 @@ from app.engine.query import MAX_COUNT
 from app.errors import SegueError
 from app.settings import Settings
 from offline import inputs
-from offline.data.dataset import by_visitor
+from offline.data.visitors import by_visitor
 from offline.evaluation import outputs
 from offline.evaluation.page import as_html
 from offline.evaluation.report import measure
@@ -103,7 +103,7 @@ def train_for(split: Split, tables: inputs.Tables, recipe: RecipeName, seed: int
     if browsing is not None:
         permitted = split.permitted(browsing)
         if dropped := len(browsing) - len(permitted):
-            say(f"Browsing rows left out because they belong to the test part: {dropped:,}.")
+            say(f"Browsing rows left out because they copy events or belong to the test period: {dropped:,}.")
         browsing = permitted
     dataset = inputs.Tables(split.known, tables.catalogue, browsing).dataset()
     if (dataset.sequences.lengths - dataset.validation_tails).max() < 2:
@@ -121,7 +121,7 @@ def _stored(versions: ModelStore, version: str | None) -> Bundle:
 
 
 def _newer(events: pl.DataFrame, bundle: Bundle, seed: int) -> Split:
-    version, latest = bundle.manifest.version, bundle.manifest.training.get("latest_time")
+    version, latest = bundle.manifest.version, bundle.manifest.latest_time
     if latest is None or events["timestamp"].has_nulls():
         lacking = f"Version {version} does not record" if latest is None else "The file does not say"
         raise SegueError(

@@ -65,14 +65,10 @@ def build_version(dataset: Dataset, recipe: Recipe, seed: int, salt: str) -> Bun
         created=created,
         encoder_id=xxh3_64_hexdigest(ruel.graph + ruel.vectors.tobytes()),
         log_position=0,
+        latest_time=dataset.latest_time,
         salt=salt,
         serving=serving,
-        training={
-            "seed": seed,
-            "recipe": asdict(recipe),
-            "contrast_weight": contrast_weight,
-            "latest_time": dataset.latest_time,
-        },
+        training={"seed": seed, "recipe": asdict(recipe), "contrast_weight": contrast_weight},
         validation=Validation(cases=0, models={}, index_recall=recall),
     )
     vocabulary, catalogue, histories = dataset.vocabulary, dataset.catalogue, dataset.histories

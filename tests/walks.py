@@ -47,4 +47,6 @@ def sequences_of(*lists):
     """`Sequences` of these rows of the vocabulary, each event newer than the one before."""
     items = np.array([item for items in lists for item in items], np.int32)
     bounds = np.cumsum([0, *map(len, lists)])
-    return Sequences(items, np.linspace(1, 0, len(items)), bounds, int(items.max()) + 1)
+    return Sequences(
+        items, np.arange(len(items)), np.linspace(1, 0, len(items)), bounds, int(items.max()) + 1
+    )

@@ -48,6 +48,8 @@ class Manifest(Section):
     """Equal in versions whose remembered states can be compared with each other."""
     log_position: int
     """The last entry of the event log that this version includes; 0 for none."""
+    latest_time: int | None
+    """Of anything that it includes, in microseconds since the epoch. None if its events had no times."""
     salt: str
     serving: Serving
     training: dict[str, Any]

@@ -44,7 +44,10 @@ class Memory:
     states: np.ndarray
     """[rows, d] int8: unit-length states times STATE_SCALE."""
     items: np.ndarray
+    timestamps: np.ndarray
+    """Microseconds since the epoch, or NO_TIME."""
     owners: np.ndarray
+    """As `owner_hash` gives them."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from app.bundle.manifest import owner_hash
 from app.bundle.parts import Bundle
 from app.bundle.vocabulary import UNKNOWN
 from app.engine.blend import Shortlister
-from app.engine.context import Context, exclusions
+from app.engine.context import Context
 from app.engine.covisit import covisits
 from app.engine.query import MODELS, Fallback, ModelName, Query, RankedItem, Ranking
 from app.engine.ruel import Ruel
@@ -84,13 +84,18 @@ class Engine:
 
     def _understand(self, query: Query) -> tuple[Context, list[str]]:
         manifest = self._bundle.manifest
-        rows = self._bundle.vocabulary.rows(query.history)
-        known = (rows != UNKNOWN) & (rows < len(self._popularity))
-        unknown = list(dict.fromkeys(query.history[i] for i in (~known).nonzero()[0]))
-        history = rows[known].astype(np.intp)
-        excluded = exclusions(history, query.exclude_seen, manifest.serving.exclude_seen)
+        history, unknown = self._rows(query.history)
+        excluded = _exclusions(history, query.exclude_seen, manifest.serving.exclude_seen)
+        if query.exclude:
+            excluded = np.r_[excluded, self._rows(query.exclude)[0]]
         owners = [owner_hash(manifest.salt, visitor) for visitor in query.visitors]
         return Context(history, excluded, owners, query.count), unknown
+
+    def _rows(self, ids: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+        """The rows of the items that can be ranked, and the ids of the others."""
+        rows = self._bundle.vocabulary.rows(ids)
+        known = (rows != UNKNOWN) & (rows < len(self._popularity))
+        return rows[known].astype(np.intp), list(dict.fromkeys(ids[i] for i in (~known).nonzero()[0]))
 
     def _fallback(self, query: Query, context: Context) -> Fallback | None:
         if query.model == "popular":
@@ -123,6 +128,13 @@ class Engine:
 
     def _score_popular(self, contexts: Sequence[Context]) -> list[Scored]:
         return [_top(context, self._popularity) for context in contexts]
+
+
+def _exclusions(history: np.ndarray, asked: bool | None, repeats_are_rare: bool) -> np.ndarray:
+    """The items to keep out of the answer, given what the request said for `exclude_seen`."""
+    if asked is None:
+        return history if repeats_are_rare else history[-1:]
+    return history if asked else history[:0]
 
 
 def _top(context: Context, scores: np.ndarray) -> Scored:

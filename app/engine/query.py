@@ -24,6 +24,8 @@ class Query:
     """Left out, it follows the training data."""
     visitors: Sequence[Visitor] = ()
     """Whose history this is, so that their own remembered rows are not retrieved."""
+    exclude: Sequence[str] = ()
+    """More items to keep out of the answer."""
 
 
 class RankedItem(NamedTuple):

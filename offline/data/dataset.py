@@ -10,6 +10,7 @@ from app.bundle.strings import Strings
 from app.bundle.vocabulary import Vocabulary
 from app.visitors import MAX_HISTORY, Visitor
 from offline.data.sequences import Sequences
+from offline.data.visitors import by_visitor, without_copies
 
 RARE_REPEATS = 0.03
 NO_CATALOGUE = pl.DataFrame(schema=dict.fromkeys(("item_id", "title", "attributes"), pl.String))
@@ -69,7 +70,10 @@ def assemble(
             notes.append(
                 f"Browsing rows dropped because neither events nor catalogue has their item: {dropped:,}."
             )
-        sources.append(_in_sequences(kept, "browsing rows", notes))
+        new = without_copies(kept, events)
+        if dropped := len(kept) - len(new):
+            notes.append(f"Browsing rows dropped because the events have them too: {dropped:,}.")
+        sources.append(_in_sequences(new, "browsing rows", notes))
 
     # Rows follow first appearance, never the ids' order, so that no tie is ever settled by an id.
     ranked = pl.concat([source["item_id"] for source in sources]).unique(maintain_order=True)
@@ -87,7 +91,9 @@ def assemble(
     return Dataset(
         vocabulary=Vocabulary.of(ids.to_list()),
         catalogue=Catalogue(Strings.of(listed["title"]), Strings.of(listed["attributes"])),
-        sequences=Sequences(_int32(joined["item"]), joined["age"].to_numpy(), bounds, len(ranked)),
+        sequences=Sequences(
+            _int32(joined["item"]), _times(joined), joined["age"].to_numpy(), bounds, len(ranked)
+        ),
         own_count=int(own["starts_sequence"].sum()),
         visitors=[
             Visitor("user" if is_user else "session", id) for is_user, id in firsts["is_user", "id"].rows()
@@ -96,24 +102,6 @@ def assemble(
         latest_time=None if own["timestamp"].has_nulls() else joined.select(pl.max("timestamp")).item(),
         validation_tails=tails,
         notes=notes,
-    )
-
-
-def by_visitor(events: pl.DataFrame) -> pl.DataFrame:
-    """The events, grouped by visitor and in time order. Among equal or absent times, row order decides.
-
-    Each gains its visitor's `is_user` and `id`, its `order` in time, and a number for its `sequence`.
-    """
-    user, session = pl.col("user_id"), pl.col("session_id")
-    # As in the service, a session's anonymous events belong to the user who logged in during it.
-    logged_in = pl.when(session.is_not_null() & (user.drop_nulls().n_unique() == 1)).then(user.max())
-    owner = pl.coalesce(user, logged_in.over(session))
-    return (
-        events.sort("timestamp", maintain_order=True)
-        .with_columns(is_user=owner.is_not_null(), id=pl.coalesce(owner, session))
-        .with_row_index("order")
-        .with_columns(sequence=pl.col("order").min().over("is_user", "id"))
-        .sort("sequence", maintain_order=True)
     )
 
 
@@ -135,10 +123,14 @@ def _histories(events: pl.DataFrame) -> Histories:
         user_ids=Strings.of(events.filter("starts_sequence")["id"]),
         bounds=np.r_[events["starts_sequence"].arg_true().to_numpy(), len(events)].astype(np.int64),
         items=_int32(events["item"]),
-        timestamps=events["timestamp"].fill_null(NO_TIME).to_numpy(),
+        timestamps=_times(events),
         types=_int32(events["type"].cast(pl.Enum(type_names)).to_physical()),
         type_names=Strings.of(type_names),
     )
+
+
+def _times(events: pl.DataFrame) -> np.ndarray:
+    return events["timestamp"].fill_null(NO_TIME).to_numpy()
 
 
 def _int32(column: pl.Series) -> np.ndarray:

@@ -23,6 +23,8 @@ class Sequences:
 
     items: np.ndarray
     """[positions] rows of the vocabulary."""
+    timestamps: np.ndarray
+    """[positions] microseconds since the epoch, or NO_TIME."""
     ages: np.ndarray
     """[positions] the share of its file's events that are newer, from 0 to 1."""
     bounds: np.ndarray
@@ -82,7 +84,8 @@ class Sequences:
     def prefixes(self, lengths: np.ndarray) -> "Sequences":
         """The same sequences, each cut to its new length."""
         kept = ranges(self.starts, lengths)
-        return Sequences(self.items[kept], self.ages[kept], np.r_[0, np.cumsum(lengths)], self.item_count)
+        bounds = np.r_[0, np.cumsum(lengths)]
+        return Sequences(self.items[kept], self.timestamps[kept], self.ages[kept], bounds, self.item_count)
 
     def before(self, position: int) -> np.ndarray:
         """The history that led to a position."""

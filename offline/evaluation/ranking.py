@@ -52,17 +52,8 @@ def ask_all(
 
 
 def _ask(engine: Engine, blank: Query, cases: Sequence[Case], window: int | None) -> Iterator[Answer]:
-    # The engine excludes only what is in the history, so a windowed case needs a longer list to filter.
-    barred = [set(case.history if window else ()) for case in cases]
-    queries = [
-        replace(
-            blank,
-            history=case.history[-window:] if window else case.history,
-            count=blank.count + len(items),
-            visitors=case.visitors,
-        )
-        for case, items in zip(cases, barred, strict=True)
-    ]
-    for ranking, items in zip(engine.rank(queries), barred, strict=True):
-        allowed = [item.item_id for item in ranking.items if item.item_id not in items]
-        yield Answer(allowed[: blank.count], ranking.fallback is not None)
+    queries = [replace(blank, history=case.history, visitors=case.visitors) for case in cases]
+    if window:
+        queries = [replace(q, history=q.history[-window:], exclude=q.history) for q in queries]
+    for ranking in engine.rank(queries):
+        yield Answer([item.item_id for item in ranking.items], ranking.fallback is not None)

@@ -7,7 +7,7 @@ from typing import Literal
 
 import polars as pl
 
-from offline.data.dataset import by_visitor
+from offline.data.visitors import by_visitor, without_copies
 from offline.evaluation.cases import STEP, Case, cases_at, random_prefixes
 
 SplitName = Literal["time", "leave-one-out", "issr"]
@@ -28,10 +28,10 @@ class Split:
     """If set, a model sees only this many of a history's items, and all the others are excluded too."""
 
     def permitted(self, browsing: pl.DataFrame) -> pl.DataFrame:
-        """The browsing without copies of test events and, in a split by time, without the test period."""
+        """The browsing without copies of any event and, in a split by time, without the test period."""
         if self.name == "time":
             browsing = browsing.remove(pl.col("timestamp") >= pl.lit(self.test["timestamp"].min(), pl.Int64))
-        return browsing.join(self.test, on=COLUMNS[:4], how="anti", nulls_equal=True, maintain_order="left")
+        return without_copies(browsing, pl.concat([self.known.select(COLUMNS), self.test]))
 
 
 def by_time(events: pl.DataFrame, seed: int) -> Split:

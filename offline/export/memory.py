@@ -53,7 +53,8 @@ class EncodedSequences:
         indexed = indexed[np.argsort(prefixes.ages[indexed], kind="stable")]
         index = train_index(states, indexed, like)
         recall = fill_index(index, states, indexed, ends)
-        return Memory(index, states, prefixes.items, self.owners[prefixes.sequence_of]), recall
+        owners = self.owners[prefixes.sequence_of]
+        return Memory(index, states, prefixes.items, prefixes.timestamps, owners), recall
 
 
 @torch.no_grad()

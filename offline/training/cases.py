@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.engine.context import Context, exclusions
+from app.engine.context import Context
 from offline.data.sequences import Sequences
 
 TOP = 10
@@ -33,7 +33,8 @@ def winnable_cases(
     contexts, targets = [], []
     for position in positions:
         history, target = sequences.before(position), sequences.items[position]
-        excluded = exclusions(history, None, exclude_seen)
+        # Where repeats are common nothing is excluded, as a request may ask, so the fits learn every case.
+        excluded = history if exclude_seen else history[:0]
         if target not in excluded:
             contexts.append(Context(history, excluded, [int(owners[sequences.sequence_of[position]])], TOP))
             targets.append(target)

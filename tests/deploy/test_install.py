@@ -65,6 +65,6 @@ def test_the_base_install_serves_without_torch(wheel, model_store, project, tmp_
     assert "No module named 'torch'" in run(scripts / "python", "-c", "import torch").stderr
     with SegueServer(model_store, project, executable=scripts / "segue") as server:
         assert server.recommend(history=["i4", "i5"])["items"][0]["item_id"] == "i6"
-    for command, extra in {"train": "train", "demo": "demo"}.items():
+    for command, extra in {"train": "train", "evaluate": "train", "demo": "demo"}.items():
         (line,) = run(scripts / "segue", command, cwd=project).stderr.splitlines()
         assert f'pip install ".[{extra}]"' in line

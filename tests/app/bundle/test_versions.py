@@ -20,7 +20,7 @@ FORMAT_1 = """
     graph/{bounds,counts,neighbours,popularity,totals} head.onnx
     histories/{bounds,items,timestamps,types} histories/type_names/{bounds,data}
     histories/user_ids/{bounds,data} issr/graph.onnx issr/vectors.npy
-    memory/index.faiss memory/{items,owners,states} ruel/graph.onnx ruel/vectors.npy
+    memory/index.faiss memory/{items,owners,states,timestamps} ruel/graph.onnx ruel/vectors.npy
     selector.onnx vocabulary/{hash_rows,hashes} vocabulary/texts/{bounds,data}
 """
 

@@ -13,6 +13,7 @@ from app.visitors import MAX_HISTORY
 from tests.walks import ITEMS
 
 IDS = [f"i{k}" for k in range(ITEMS)]
+some_ids = st.lists(st.sampled_from([*IDS, "new"]), max_size=150)
 every_model = pytest.mark.parametrize("model", MODELS)
 
 
@@ -49,10 +50,10 @@ def test_any_history_is_answered_and_labelled(engine, model, history, fallback, 
 
 @every_model
 @settings(max_examples=40)
-@given(history=st.lists(st.sampled_from([*IDS, "new"]), max_size=150), count=st.integers(1, 2 * ITEMS))
-def test_a_list_is_full_sorted_and_free_of_seen_items(engine, model, history, count):
-    (ranking,) = engine.rank([Query(history, count, model)])
-    allowed = set(IDS) - set(history)
+@given(history=some_ids, exclude=some_ids, count=st.integers(1, 2 * ITEMS))
+def test_a_list_is_full_sorted_and_free_of_excluded_items(engine, model, history, exclude, count):
+    (ranking,) = engine.rank([Query(history, count, model, exclude=exclude)])
+    allowed = set(IDS) - {*history, *exclude}
     assert len(set(ids(ranking)) & allowed) == len(ranking.items) == min(count, len(allowed))
     scores = [item.score for item in ranking.items]
     assert scores == sorted(scores, reverse=True)

@@ -18,7 +18,7 @@ def memory_of(owners, indexed=None):
     rows = np.arange(len(owners) if indexed is None else indexed)
     index = train_index(states, rows)
     fill_index(index, states, rows, rows)
-    return Memory(index, states, np.arange(len(owners)), np.array(owners))
+    return Memory(index, states, np.arange(len(owners)), np.zeros(len(owners)), np.array(owners))
 
 
 def found_by(memory, history=(99,), owners=(), k=10):
@@ -57,6 +57,7 @@ def test_a_training_user_is_known_by_the_hash_that_their_rows_carry(bundle):
     user, events = next(bundle.user_histories())
     owner = owner_hash(bundle.manifest.salt, Visitor("user", user))
     assert bundle.vocabulary.ids(bundle.memory.items[bundle.memory.owners == owner]) == [e[0] for e in events]
+    assert bundle.memory.timestamps[bundle.memory.owners == owner].tolist() == [e[1] for e in events]
 
     history = bundle.vocabulary.rows([item for item, *_ in events[:-1]])
     contexts = [Context(history, history, owners, 10) for owners in ([], [owner])]

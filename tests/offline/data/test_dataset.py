@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 
@@ -62,6 +63,29 @@ def test_browsing_brings_only_the_sites_items_and_no_users():
         "Items with events that are not in the catalogue, and so have no title: 1.",
         "Browsing rows dropped because neither events nor catalogue has their item: 1.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("session", "times", "kept"),
+    [
+        ("other", [1, 2, 3], "b"),
+        ("s", None, "b"),
+        ("ann", None, "b"),
+        ("other", None, "a b b"),
+        ("other", 1, "a b b"),
+    ],
+)
+def test_browsing_that_copies_the_events_is_dropped_but_not_for_a_chance_likeness(session, times, kept):
+    events = table(ann="a b c").with_columns(
+        session_id=pl.lit("s"), timestamp=pl.Series(np.broadcast_to(times, 3).tolist(), dtype=pl.Int64)
+    )
+    browsing = events.with_columns(
+        user_id=pl.lit(None, pl.String), session_id=pl.lit(session), item_id=pl.Series(["a", "b", "b"])
+    )
+    assert listed(assemble(as_read(events), None, as_read(browsing)))[1] == (
+        Visitor("session", session),
+        kept,
+    )
 
 
 def test_browsing_with_no_known_item_is_dropped_whole():

@@ -85,4 +85,5 @@ def test_browsing_brings_nothing_from_the_test():
     browsing = numbered(["x"] * 3, timestamp=[37, 38, 50])
     assert by_time(events, 0).permitted(browsing)["timestamp"].to_list() == [37]
     assert by_time(events, 0).permitted(as_read(table(x="a b")))["item_id"].to_list() == ["a", "b"]
-    assert leave_one_out(events, 0).permitted(events).equals(events.head(39))
+    last_step = events.tail(2).with_columns(user_id=pl.lit("anonymous"))
+    assert leave_one_out(events, 0).permitted(last_step).is_empty()
