@@ -34,7 +34,7 @@ def without_copies(browsing: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame
         theirs.filter(telling).join(ours, on=step + ids, how="semi", nulls_equal=True)
         for telling, ids in [
             (timed, []),
-            (True, ["id"]),
+            (pl.lit(True), ["id"]),
             (pl.col("session_id").is_not_null(), ["session_id"]),
         ]
     )
