@@ -8,6 +8,9 @@ import numpy as np
 
 from offline.data.sequences import Sequences
 
+MOST_RIVALS = 4096
+"""A catalogue up to this size gets the full softmax. A larger one gets a sample of at most this many."""
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -17,7 +20,7 @@ class Schedule:
     negatives: int | None
     """How many items stand in for the catalogue in the softmax. None takes them all."""
     learning_rate: float
-    weight_decay: float = 0.1
+    weight_decay: float
 
 
 @dataclass(frozen=True)
@@ -69,29 +72,36 @@ class Recipe:
 
 def default(sequences: Sequences) -> Recipe:
     events, items = len(sequences.items), sequences.item_count
-    # Few events an item call for strong dropout. Much data needs few passes, and little data small batches.
+    # Few events an item call for strong regularisation. Much data needs few passes.
     dropout = round(_between(events / items, {20: 0.5, 300: 0.1}), 2)
-    epochs = round(_between(events, {1e3: 20, 1e5: 6, 1e6: 4, 1e7: 1.5}), 1)
-    batch = round(_between(events, {1e2: 32, 1e5: 1024, 1e6: 2048}))
-    rate = round(_between(events, {1e5: 6e-3, 1e6: 3e-3}), 4)
-    negatives = None if items <= 4_000 else 1024
+    schedule = Schedule(
+        epochs=round(_between(events, {1e3: 20, 1e5: 6, 1e6: 4, 1e7: 1.5}), 1),
+        batch_positions=round(_between(events, {1e2: 32, 1e5: 1024, 1e6: 2048})),
+        negatives=None if items <= MOST_RIVALS else round(_between(events, {1e5: 1024, 3e5: MOST_RIVALS})),
+        learning_rate=round(_between(events, {1e5: 6e-3, 1e6: 3e-3}), 4),
+        weight_decay=round(_between(events / items, {20: 0.4, 300: 0.1}), 1),
+    )
     return Recipe(
         transformer=TransformerSettings(dropout),
-        transformer_schedule=Schedule(epochs, batch, negatives, rate),
+        transformer_schedule=schedule,
         issr=IssrSettings(min(dropout, 0.3)),
-        issr_schedule=Schedule(round(0.6 * epochs, 1), batch, negatives, rate),
+        issr_schedule=replace(schedule, epochs=round(0.6 * schedule.epochs, 1)),
     )
 
 
 def large(sequences: Sequences) -> Recipe:
     """A deeper transformer over a longer window, and twice the passes."""
     base = default(sequences)
+
+    def longer(schedule: Schedule) -> Schedule:
+        return replace(schedule, epochs=2 * schedule.epochs, negatives=schedule.negatives and MOST_RIVALS)
+
     dropout = max(base.transformer.dropout, 0.2)
     return replace(
         base,
         transformer=replace(base.transformer, blocks=4, window=100, dropout=dropout),
-        transformer_schedule=replace(base.transformer_schedule, epochs=2 * base.transformer_schedule.epochs),
-        issr_schedule=replace(base.issr_schedule, epochs=2 * base.issr_schedule.epochs),
+        transformer_schedule=longer(base.transformer_schedule),
+        issr_schedule=longer(base.issr_schedule),
     )
 
 

@@ -19,7 +19,7 @@ from tests.walks import sequences_of
 
 SEQUENCES = sequences_of([0, 1, 2, 3, 1, 4, 5], [6, 7, 0])
 BATCH = Windows(starts=np.array([2, 7]), lengths=np.array([4, 2]))
-SCHEDULE = Schedule(epochs=1, batch_positions=1, negatives=None, learning_rate=3e-3)
+SCHEDULE = Schedule(epochs=1, batch_positions=1, negatives=None, learning_rate=3e-3, weight_decay=0.1)
 
 
 @pytest.fixture
