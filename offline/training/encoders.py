@@ -58,9 +58,9 @@ class EncoderTraining:
         self, title: str, model: SequenceModel, schedule: Schedule
     ) -> tuple[Trainer, NextItemLoss]:
         model.to(self.device)
-        batches = epochs(self.sequences, model.window, schedule.batch_positions, self.generator)
-        trainer = Trainer(model, schedule, batches, partial(rank_quality, model, self.cases))
         loss = NextItemLoss(model, self.sequences, schedule, self.exclude_seen)
+        batches = epochs(self.sequences, loss.teaches, model.window, schedule.batch_positions, self.generator)
+        trainer = Trainer(model, schedule, batches, partial(rank_quality, model, self.cases))
         steps = np.ceil(schedule.epochs * len(self.sequences.followed(1)) / schedule.batch_positions)
         trainer.hold_steady(title, loss, int(steps))
         return trainer, loss

@@ -44,9 +44,16 @@ def cut(sequences: Sequences, window: int, generator: np.random.Generator) -> Wi
 
 
 def epochs(
-    sequences: Sequences, window: int, positions: int, generator: np.random.Generator
+    sequences: Sequences, teaches: np.ndarray, window: int, positions: int, generator: np.random.Generator
 ) -> Iterator[Windows]:
-    """Shuffled batches, epoch after epoch, without end."""
+    """Shuffled batches, epoch after epoch, without end, of the windows that have a target that `teaches`.
+
+    A batch with no such target would still move the weights, at full speed, along their momentum.
+    """
+    taught = np.cumsum(teaches)
     while True:
-        batches = list(cut(sequences, window, generator).batches(positions))
+        starts, lengths = cut(sequences, window, generator)
+        useful = taught[starts + lengths] > taught[starts]
+        kept = useful if useful.any() else ~useful  # Data with nothing to teach must still yield batches.
+        batches = list(Windows(starts[kept], lengths[kept]).batches(positions))
         yield from (batches[i] for i in generator.permutation(len(batches)))

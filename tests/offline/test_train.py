@@ -121,7 +121,7 @@ def test_a_bot_over_the_whole_catalogue_steers_nobody(train_on):
 
 
 def test_where_repeats_are_common_a_bot_going_to_and_fro_steers_nobody(train_on):
-    events = walks().drop("timestamp")
+    events = walks(users=800).drop("timestamp")  # About 13 of them begin at i10, as the bot does.
     returns = events.group_by("user_id", maintain_order=True).head(2)
     store = train_on(pl.concat([events, returns, table(bot="i10 spam " * 1000)]))
     assert not ModelStore(store).current().manifest.serving.exclude_seen

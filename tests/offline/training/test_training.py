@@ -14,7 +14,7 @@ from offline.recipes import Schedule, TransformerSettings
 from offline.training.losses import NextItemLoss
 from offline.training.muon import orthogonalise
 from offline.training.trainer import CHECKS, Trainer
-from offline.training.windows import Windows, cut
+from offline.training.windows import Windows, cut, epochs
 from tests.walks import sequences_of
 
 SEQUENCES = sequences_of([0, 1, 2, 3, 1, 4, 5], [6, 7, 0])
@@ -36,6 +36,12 @@ def test_an_epoch_meets_each_step_once(lengths, window, positions):
     batches = list(cut(sequences, window, np.random.default_rng(0)).batches(positions))
     assert sorted(p for batch in batches for p in ranges(*batch)) == sequences.followed(1).tolist()
     assert all(1 <= length <= window for batch in batches for length in batch.lengths)
+
+
+def test_windows_with_nothing_to_teach_are_not_batched():
+    sequences = sequences_of([0, 1] * 500)
+    batches = epochs(sequences, sequences.is_new_step, 10, 10, np.random.default_rng(0))
+    assert max(next(batches).starts.max() for _ in range(20)) <= 1
 
 
 @pytest.mark.parametrize("skip_seen", [False, True])
