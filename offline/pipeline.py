@@ -55,9 +55,8 @@ def build_version(dataset: Dataset, recipe: Recipe, seed: int, salt: str) -> Bun
         )
     with stage("The blend's head"):
         scorer = Ruel(encoder, memory, Network(selector), serving.neighbours)
-        head = export_head(
-            fit_head(Shortlister(scorer, SequenceEncoder(issr, serving.issr_window), graph), cases)
-        )
+        shortlister = Shortlister(scorer, SequenceEncoder(issr, serving.issr_window), graph)
+        head = export_head(fit_head(shortlister, cases.with_newcomers(generator)))
 
     created = datetime.now(UTC)
     manifest = Manifest(
