@@ -13,3 +13,13 @@ class Context:
     excluded: np.ndarray
     owners: Sequence[int]
     count: int
+
+
+EVERY_ITEM, LATEST_ITEM, NO_ITEM = slice(None), slice(-1, None), slice(0)
+
+
+def excluded_part(asked: bool | None, repeats_are_rare: bool) -> slice:
+    """The part of a history to keep out of the answer, given what the request said for `exclude_seen`."""
+    if asked is None:
+        return EVERY_ITEM if repeats_are_rare else LATEST_ITEM
+    return EVERY_ITEM if asked else NO_ITEM

@@ -12,7 +12,7 @@ from app.bundle.manifest import owner_hash
 from app.bundle.parts import Bundle
 from app.bundle.vocabulary import UNKNOWN
 from app.engine.blend import Shortlister
-from app.engine.context import Context
+from app.engine.context import Context, excluded_part
 from app.engine.covisit import covisits
 from app.engine.query import MODELS, Fallback, ModelName, Query, RankedItem, Ranking
 from app.engine.ruel import Ruel
@@ -85,7 +85,7 @@ class Engine:
     def _understand(self, query: Query) -> tuple[Context, list[str]]:
         manifest = self._bundle.manifest
         history, unknown = self._rows(query.history)
-        excluded = _exclusions(history, query.exclude_seen, manifest.serving.exclude_seen)
+        excluded = history[excluded_part(query.exclude_seen, manifest.serving.exclude_seen)]
         if query.exclude:
             excluded = np.r_[excluded, self._rows(query.exclude)[0]]
         owners = [owner_hash(manifest.salt, visitor) for visitor in query.visitors]
@@ -128,13 +128,6 @@ class Engine:
 
     def _score_popular(self, contexts: Sequence[Context]) -> list[Scored]:
         return [_top(context, self._popularity) for context in contexts]
-
-
-def _exclusions(history: np.ndarray, asked: bool | None, repeats_are_rare: bool) -> np.ndarray:
-    """The items to keep out of the answer, given what the request said for `exclude_seen`."""
-    if asked is None:
-        return history if repeats_are_rare else history[-1:]
-    return history if asked else history[:0]
 
 
 def _top(context: Context, scores: np.ndarray) -> Scored:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from app.bundle.parts import Bundle
+from app.engine.context import EVERY_ITEM, LATEST_ITEM, excluded_part
 from offline.evaluation.accuracy import metrics, paper_metrics, target_ranks
 from offline.evaluation.groups import GROUPS, HEAD, Counts, grouped_targets, popularity_tiers
 from offline.evaluation.ranking import Answer, ask_all
@@ -57,7 +58,7 @@ def measure(
 ) -> Report:
     """`run` is a record of how the version came about."""
     answers, tiers = ask_all(bundle, split, top, exclude_seen), popularity_tiers(bundle)
-    rule, barred = _exclusion(bundle, split, exclude_seen)
+    barred = EVERY_ITEM if split.window else excluded_part(exclude_seen, bundle.manifest.serving.exclude_seen)
     targets = grouped_targets(split.cases, tiers, barred)
     tables = {model: _outcomes(split, targets, lists, tiers) for model, lists in answers.items()}
     measured = metrics(top) | (paper_metrics(top) if split.name == "issr" else {})
@@ -70,7 +71,7 @@ def measure(
     return Report(
         run=run,
         split=split.name,
-        protocol=f"{split.description} {rule}",
+        protocol=f"{split.description} {_in_words(barred)}",
         top=top,
         counts=counts,
         deciding_metric=deciding,
@@ -118,10 +119,9 @@ def _break_down(tables: dict[str, pl.DataFrame], by: str, top: int) -> list[Grou
     return groups
 
 
-def _exclusion(bundle: Bundle, split: Split, asked: bool | None) -> tuple[str, slice]:
-    """The rule in words, and the part of a history that it keeps out of the list."""
-    if split.window or (bundle.manifest.serving.exclude_seen if asked is None else asked):
-        return "Items that the visitor has had are excluded.", slice(None)
-    if asked is None:
-        return "Repeats are allowed, except of the latest item.", slice(-1, None)
-    return "Repeats are allowed.", slice(0)
+def _in_words(barred: slice) -> str:
+    if barred == EVERY_ITEM:
+        return "Items that the visitor has had are excluded."
+    if barred == LATEST_ITEM:
+        return "Repeats are allowed, except of the latest item."
+    return "Repeats are allowed."
