@@ -12,6 +12,7 @@ from offline import inputs
 from offline.pipeline import build_version
 from offline.progress import say
 from offline.recipes import RECIPES
+from offline.training.checkpoints import Checkpoints
 
 
 def train(
@@ -27,7 +28,7 @@ def train(
     catalogue: inputs.CatalogueOptions = inputs.USUAL_CATALOGUE,
     browsing_columns: inputs.BrowsingOptions = inputs.USUAL_COLUMNS,
 ) -> None:
-    """Train every model and publish a version.
+    """Train every model and publish a version. If it is stopped, the same command takes it up again.
 
     Parameters
     ----------
@@ -40,8 +41,11 @@ def train(
     if dataset.sequences.lengths.max() < 2:
         raise inputs.no_next_item(events)
 
-    bundle = build_version(dataset, RECIPES[recipe](dataset.sequences), seed, versions.salt())
+    settings = RECIPES[recipe](dataset.sequences)
+    checkpoints = Checkpoints.of(versions.path, dataset, settings, seed)
+    bundle = build_version(dataset, settings, seed, versions.salt(), checkpoints)
     versions.publish(bundle)
+    checkpoints.clear()
     say(f"Published version {bundle.manifest.version} in {versions.path}.")
     _show(bundle.manifest.validation)
 

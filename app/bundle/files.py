@@ -4,7 +4,8 @@ import hashlib
 import json
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, get_args
 
 import faiss
 import numpy as np
@@ -51,6 +52,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 def _write(part: Any, path: Path) -> None:
     match part:
+        case None:
+            pass
         case Manifest():
             pass  # It goes last, with the checksums of the rest.
         case np.ndarray():
@@ -66,6 +69,9 @@ def _write(part: Any, path: Path) -> None:
 
 
 def _read(kind: Any, path: Path, **given: Any) -> Any:
+    if isinstance(kind, UnionType):
+        is_there = path.is_dir() or path.with_suffix(".npy").is_file()
+        return _read(get_args(kind)[0], path) if is_there else None
     if kind is np.ndarray:
         # As a plain array over the same pages: indexing a `memmap` costs several times more.
         return np.asarray(np.load(path.with_suffix(".npy"), mmap_mode="r"))

@@ -2,17 +2,30 @@
 
 from datetime import datetime
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from app.visitors import Visitor
 
-FORMAT = 1
+FORMAT = 2
+"""It only adds to format 1: `reach`, an encoder's optional parts, graph columns and features of the head."""
 
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Reach(NamedTuple):
+    """How many items the selector reads on each side of a match."""
+
+    before: int = 3
+    after: int = 6
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return np.arange(-self.before, self.after + 1)
 
 
 class Serving(Section):
@@ -22,6 +35,7 @@ class Serving(Section):
     issr_window: int
     neighbours: int
     """How many similar sequences are retrieved: RUEL's k."""
+    reach: Reach = Reach()
     exclude_seen: bool
     """Whether repeats are so rare in the training data that every seen item is excluded by default."""
 

@@ -1,5 +1,7 @@
 """What a version holds. Each field is a file or folder of its name, so renaming one changes the format.
 
+A field that is None has no file.
+
 Rows of the vocabulary start with the N items that have events, which are the ones that can be ranked.
 Items known only from the catalogue follow.
 """
@@ -28,11 +30,24 @@ class Catalogue:
 
 
 @dataclass(frozen=True)
+class Users:
+    """A learned vector for each visitor in training."""
+
+    owners: np.ndarray
+    """Sorted, as `owner_hash` gives them."""
+    vectors: np.ndarray
+
+
+@dataclass(frozen=True)
 class Encoder:
     graph: bytes
     """ONNX: `vectors` [B, L, d], padded on the right, and the `last` real position [B], to states [B, d]."""
     vectors: np.ndarray
     """[N, d]"""
+    targets: np.ndarray | None = None
+    """[N, d] what states are scored against, if that is not `vectors`."""
+    users: Users | None = None
+    """If there are any, the graph also takes `user` [B, d], which is zero for a visitor who has none."""
 
 
 @dataclass(frozen=True)
@@ -54,18 +69,19 @@ class Memory:
 class ItemGraph:
     """Item `i` has its strongest edges at `bounds[i]:bounds[i + 1]`.
 
-    An edge has two counts: of visitors who went straight from one item to the other, and of visitors
-    who had both close together, weighted by how close.
+    An edge has three counts: of visitors who went straight from one item to the other; of visitors who had
+    both close together, weighted by how close; and of the latter again, passed on through a third item.
+    Format 1 lacks the last column of `counts`, `totals` and `popularity`.
     """
 
     bounds: np.ndarray
     neighbours: np.ndarray
     counts: np.ndarray
-    """[edges, 2]"""
+    """[edges, 3]"""
     totals: np.ndarray
-    """[N, 2] the sums over all of an item's edges, the weak ones too."""
+    """[N, 3] the sums over all of an item's edges, the weak ones too."""
     popularity: np.ndarray
-    """[N, 2] visitors: all of them, and with older ones counting for less."""
+    """[N, 3] visitors: all; with older ones counting for less; and by how near their sequence's end."""
 
 
 @dataclass(frozen=True)

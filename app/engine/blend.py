@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.bundle.manifest import Reach
 from app.bundle.parts import ItemGraph
 from app.engine.context import Context
-from app.engine.covisit import covisits
-from app.engine.retrieval import OFFSETS
+from app.engine.covisit import RECENT_ITEMS, covisits
+from app.engine.retrieval import unit
 from app.engine.ruel import Ruel, RuelScores
 from app.engine.runtime import SequenceEncoder
 from app.engine.scores import best, tally
@@ -19,8 +20,10 @@ FEATURES = (
     *("votes_before", "votes_next", "votes_later"),
     *("next_short", "next_long", "nearby_short", "nearby_long"),
     *("seen_lately", "popularity", "recent_popularity", "history_length", "best_similarity"),
+    *("like_latest", "like_recent", "like_history", "is_latest", "visits", "confidence", "latest_popularity"),
+    *("two_hops_short", "two_hops_long", "closing_popularity"),
 )
-"""The head's inputs, in order. They are part of the model format."""
+"""The head's inputs, in order. They are part of the model format: a head of format 1 takes the first 14."""
 
 PROPOSALS = 60
 """From each of the four parts. They overlap, which leaves about 150 candidates."""
@@ -28,8 +31,7 @@ PROPOSALS = 60
 OWN_PROPOSALS = 20
 """The visitor's latest items are candidates too, where repeats are allowed."""
 
-VOTE_GROUP = np.digitize(OFFSETS, [1, 2])
-SEEN_DECAY = 0.8 ** np.arange(50)
+SEEN_DECAY = 0.8 ** np.arange(50, dtype=np.float32)
 SHARE_SCALE = 200
 """Votes and edges are shares of 1. The head reads log(1 + SHARE_SCALE * share)."""
 
@@ -45,6 +47,7 @@ class Shortlister:
     ruel: Ruel
     issr: SequenceEncoder
     graph: ItemGraph
+    reach: Reach
 
     def shortlists(self, contexts: Sequence[Context]) -> list[Shortlist]:
         parts = zip(
@@ -66,16 +69,35 @@ class Shortlister:
         proposed[excluded] = False
         items = proposed.nonzero()[0]
 
-        votes = tally(ruel.items + item_count * VOTE_GROUP, ruel.weights, 3 * item_count).reshape(3, -1)
-        features = np.empty((len(FEATURES), len(items)), np.float32)
-        features[0] = _log_softmax(ruel.scores[items])
-        features[1] = _log_softmax(issr[items])
-        features[2:5] = np.log1p(SHARE_SCALE * votes.take(items, axis=1))
-        features[5:9] = np.log1p(SHARE_SCALE * edges.take(items, axis=1))
-        features[9] = tally(latest, SEEN_DECAY[: len(latest)], item_count)[items]
-        features[10:12] = np.log1p(self.graph.popularity.take(items, axis=0)).T
-        features[12] = np.log(len(history))
-        features[13] = ruel.best_similarity
+        groups = self.reach.offsets.clip(0, 2)
+        votes = tally(ruel.items + item_count * groups, ruel.weights, 3 * item_count).reshape(3, -1)
+        shares = np.log1p(SHARE_SCALE * np.concatenate([part.take(items, axis=1) for part in (votes, edges)]))
+        popularity = np.log1p(self.graph.popularity.take(items, axis=0)).T
+        ruel_chances = _log_softmax(ruel.scores[items])
+        vectors = self.ruel.encoder.vectors
+        likeness = unit(vectors.take(latest, axis=0)) @ unit(vectors.take(items, axis=0)).T
+        is_seen = latest[:, None] == items  # [latest, items], as is `likeness`.
+        rows = (
+            *(ruel_chances, _log_softmax(issr[items]), *shares[:7]),
+            *(
+                SEEN_DECAY[: len(latest)] @ is_seen,
+                *popularity[:2],
+                np.log(len(history)),
+                ruel.best_similarity,
+            ),
+            *(
+                likeness[0],
+                likeness[:RECENT_ITEMS].max(0),
+                likeness.mean(0),
+                is_seen[0],
+                np.log1p(is_seen.sum(0)),
+            ),
+            *(ruel_chances.max(initial=-np.inf), np.log1p(self.graph.popularity[latest[0], 0])),
+            *(*shares[7:], *popularity[2:]),
+        )
+        features = np.empty((len(rows), len(items)), np.float32)
+        for feature, row in zip(features, rows, strict=True):
+            feature[:] = row
         return Shortlist(items, features.T)
 
 

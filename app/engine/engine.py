@@ -13,7 +13,7 @@ from app.bundle.parts import Bundle
 from app.bundle.vocabulary import UNKNOWN
 from app.engine.blend import Shortlister
 from app.engine.context import Context, excluded_part
-from app.engine.covisit import covisits
+from app.engine.covisit import DIRECT, covisits
 from app.engine.query import MODELS, Fallback, ModelName, Query, RankedItem, Ranking
 from app.engine.ruel import Ruel
 from app.engine.runtime import Network, SequenceEncoder
@@ -39,9 +39,9 @@ class Engine:
         self._bundle = bundle
         serving = bundle.manifest.serving
         transformer = SequenceEncoder(bundle.ruel, serving.ruel_window)
-        self._ruel = Ruel(transformer, bundle.memory, Network(bundle.selector), serving.neighbours)
+        self._ruel = Ruel(transformer, bundle.memory, Network(bundle.selector), serving)
         self._issr = SequenceEncoder(bundle.issr, serving.issr_window)
-        self._shortlister = Shortlister(self._ruel, self._issr, bundle.graph)
+        self._shortlister = Shortlister(self._ruel, self._issr, bundle.graph, serving.reach)
         self._head = Network(bundle.head)
         recent = bundle.graph.popularity[:, 1]
         self._popularity = recent / recent.sum()
@@ -113,8 +113,8 @@ class Engine:
         return [RankedItem(ids[row], score, titles[row] or None) for row, score in chosen]
 
     def _score_blend(self, contexts: Sequence[Context]) -> list[Scored]:
-        shortlists = self._shortlister.shortlists(contexts)
-        return [Scored(items, self._head(features)[0]) for items, features in shortlists]
+        shortlists, (_, width) = self._shortlister.shortlists(contexts), self._head.shapes["features"]
+        return [Scored(items, self._head(features=features[:, :width])[0]) for items, features in shortlists]
 
     def _score_ruel(self, contexts: Sequence[Context]) -> list[Scored]:
         return list(map(_top, contexts, (result.scores for result in self._ruel.score(contexts))))
@@ -124,7 +124,7 @@ class Engine:
 
     def _score_covisit(self, contexts: Sequence[Context]) -> list[Scored]:
         fill = POPULAR_FILL * self._popularity
-        return [_top(c, covisits(self._bundle.graph, c.history).mean(0) + fill) for c in contexts]
+        return [_top(c, covisits(self._bundle.graph, c.history)[DIRECT].mean(0) + fill) for c in contexts]
 
     def _score_popular(self, contexts: Sequence[Context]) -> list[Scored]:
         return [_top(context, self._popularity) for context in contexts]

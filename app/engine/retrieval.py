@@ -5,12 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.bundle.manifest import Reach
 from app.bundle.parts import Memory
 from app.engine.context import Context
-
-OFFSETS = np.arange(-3, 7)
-"""The positions around a match that the selector reads."""
-MATCH = OFFSETS.tolist().index(0)
 
 SPARE_MATCHES = 24
 """Asked for beyond k, to make up for the visitor's own rows and for second matches in one sequence."""
@@ -35,7 +32,9 @@ def unit(states: np.ndarray) -> np.ndarray:
     return states / np.sqrt((states * states).sum(-1, keepdims=True))
 
 
-def retrieve(memory: Memory, states: np.ndarray, contexts: Sequence[Context], k: int) -> Retrieved:
+def retrieve(
+    memory: Memory, states: np.ndarray, contexts: Sequence[Context], k: int, reach: Reach
+) -> Retrieved:
     """The best match in each of k sequences, none of them the visitor's own."""
     hit_similarity, hits = memory.index.search(unit(states), k + SPARE_MATCHES)
     matches = np.full((len(contexts), k), -1)
@@ -44,7 +43,7 @@ def retrieve(memory: Memory, states: np.ndarray, contexts: Sequence[Context], k:
         kept = _first_of_each_owner(memory, hits[i], context.owners)[:k]
         matches[i, : len(kept)], similarity[i, : len(kept)] = hits[i, kept], hit_similarity[i, kept]
 
-    around = matches[..., None] + OFFSETS
+    around = matches[..., None] + reach.offsets
     rows = np.minimum(np.maximum(around, 0), len(memory.items) - 1)
     same_owner = memory.owners[rows] == memory.owners[matches][..., None]
     present = same_owner & (rows == around) & (matches >= 0)[..., None]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.bundle.manifest import Serving
 from app.bundle.parts import Memory
 from app.engine.context import Context
 from app.engine.retrieval import Retrieved, retrieve
@@ -27,8 +28,14 @@ class RuelScores(NamedTuple):
     best_similarity: float
 
 
-def selector_inputs(memory: Memory, states: np.ndarray, found: Retrieved) -> tuple[np.ndarray, ...]:
-    return states, memory.states.take(found.rows, axis=0), found.present, found.seen, found.similarity
+def selector_inputs(memory: Memory, states: np.ndarray, found: Retrieved) -> dict[str, np.ndarray]:
+    return {
+        "state": states,
+        "retrieved": memory.states.take(found.rows, axis=0),
+        "present": found.present,
+        "seen": found.seen,
+        "similarity": found.similarity,
+    }
 
 
 @dataclass(frozen=True)
@@ -36,12 +43,12 @@ class Ruel:
     encoder: SequenceEncoder
     memory: Memory
     selector: Network
-    neighbours: int
+    serving: Serving
 
     def score(self, contexts: Sequence[Context]) -> list[RuelScores]:
         states = self.encoder.states(contexts)
-        found = retrieve(self.memory, states, contexts, self.neighbours)
-        queries, weights, gains = self.selector(*selector_inputs(self.memory, states, found))
+        found = retrieve(self.memory, states, contexts, self.serving.neighbours, self.serving.reach)
+        queries, weights, gains = self.selector(**selector_inputs(self.memory, states, found))
         results = []
         for i, logits in enumerate(self.encoder.logits(queries)):
             votes = tally(found.items[i], weights[i], len(logits))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import onnxruntime
 
-from app.bundle.parts import Encoder
+from app.bundle.parts import Encoder, Users
 from app.engine.context import Context
 
 
@@ -16,16 +16,19 @@ class Network:
         # parallelism instead.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        self._inputs = [node.name for node in self._session.get_inputs()]
+        self.shapes = {node.name: node.shape for node in self._session.get_inputs()}
         self._outputs = [node.name for node in self._session.get_outputs()]
 
-    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        return self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True)))
+    def __call__(self, **inputs: np.ndarray) -> list[np.ndarray]:
+        """A graph takes only the inputs that it uses."""
+        return self._session.run(self._outputs, {name: inputs[name] for name in self.shapes})
 
 
 class SequenceEncoder:
     def __init__(self, encoder: Encoder, window: int) -> None:
         self.vectors = encoder.vectors
+        self._targets = encoder.vectors if encoder.targets is None else encoder.targets
+        self._users = encoder.users
         self._network = Network(encoder.graph)
         self._window = window
 
@@ -36,8 +39,19 @@ class SequenceEncoder:
         padded = np.zeros((len(windows), max(lengths)), np.int64)
         for row, window in zip(padded, windows, strict=True):
             row[: len(window)] = window
-        return self._network(self.vectors.take(padded, axis=0), np.array(lengths) - 1)[0]
+        inputs = {"vectors": self.vectors.take(padded, axis=0), "last": np.array(lengths) - 1}
+        if self._users:
+            inputs["user"] = np.stack([_own_vector(self._users, context.owners) for context in contexts])
+        return self._network(**inputs)[0]
 
     def logits(self, states: np.ndarray) -> np.ndarray:
         """[B, N]"""
-        return states @ self.vectors.T
+        return states @ self._targets.T
+
+
+def _own_vector(users: Users, owners: Sequence[int]) -> np.ndarray:
+    for owner in owners:
+        row = users.owners[:-1].searchsorted(owner)
+        if users.owners[row] == owner:
+            return users.vectors[row]
+    return np.zeros_like(users.vectors[0])

@@ -12,7 +12,7 @@ from app.engine.query import MODELS, ModelName, Query
 from offline.evaluation.cases import Case
 from offline.evaluation.splits import Split
 from offline.export.networks import export_selector
-from offline.models.selector import Selector
+from offline.models.selector import NoSelector
 from offline.progress import stage
 
 CHUNK = 256
@@ -24,12 +24,12 @@ class Answer(NamedTuple):
 
 
 def transformer_alone(bundle: Bundle) -> Bundle:
-    """A bundle whose `ruel` is its bare encoder: it retrieves nothing, and its predictor corrects nothing."""
+    """A bundle whose `ruel` is its bare encoder: it retrieves nothing, and has no predictor."""
     width = bundle.ruel.vectors.shape[1]
     return replace(
         bundle,
         memory=replace(bundle.memory, index=faiss.IndexFlatIP(width)),
-        selector=export_selector(Selector(width), bundle.manifest.serving.neighbours),
+        selector=export_selector(NoSelector(), bundle.manifest.serving, width),
     )
 
 
@@ -46,12 +46,13 @@ def ask_all(
         for start in starts:
             cases = split.cases[start : start + CHUNK]
             for name, (engine, model) in contenders.items():
-                answers[name] += _ask(engine, Query((), top, model, exclude_seen), cases, split.window)
+                answers[name] += ask(engine, Query((), top, model, exclude_seen), cases, split.window)
             advance()
     return answers
 
 
-def _ask(engine: Engine, blank: Query, cases: Sequence[Case], window: int | None) -> Iterator[Answer]:
+def ask(engine: Engine, blank: Query, cases: Sequence[Case], window: int | None) -> Iterator[Answer]:
+    """The `blank` query, filled in with each case's history."""
     queries = [replace(blank, history=case.history, visitors=case.visitors) for case in cases]
     if window:
         queries = [replace(q, history=q.history[-window:], exclude=q.history) for q in queries]

@@ -28,17 +28,24 @@ class EncodedSequences:
     """[sequences]"""
     states: np.ndarray
     """[positions, d]"""
+    by_session: bool
+    """Whether the index has one vector for a sequence, its last, as in RUEL's paper."""
 
     @classmethod
     def of(
-        cls, model: SequenceModel, sequences: Sequences, owners: np.ndarray, most_rows: int
+        cls,
+        model: SequenceModel,
+        sequences: Sequences,
+        owners: np.ndarray,
+        most_rows: int,
+        by_session: bool = False,
     ) -> "EncodedSequences":
         """Past `most_rows`, the sequences that were active longest ago are left out."""
         lengths = np.where(sequences.lengths > 1, sequences.lengths, 0)
         by_age = np.argsort(sequences.last_ages, kind="stable")
         lengths[by_age[np.cumsum(lengths[by_age]) > most_rows]] = 0
         kept = sequences.prefixes(lengths)
-        return cls(kept, owners, encode_positions(model, kept))
+        return cls(kept, owners, encode_positions(model, kept), by_session)
 
     def memory(self, lengths: np.ndarray, like: faiss.Index | None = None) -> tuple[Memory, float]:
         """The memory of the prefixes of `lengths`, and its index's recall. It reuses the lists of `like`."""
@@ -48,7 +55,7 @@ class EncodedSequences:
         # A match at a sequence's end has nothing after it to vote for. Those states are just what queries
         # look like, though, so they measure the index.
         indexed, ends = prefixes.followed(1), prefixes.bounds[1:][lengths > 0] - 1
-        indexed = indexed[prefixes.earlier_visits[indexed] < MOST_VISITS]
+        indexed = ends if self.by_session else indexed[prefixes.earlier_visits[indexed] < MOST_VISITS]
         # Equal histories have equal states, and of tied rows FAISS keeps those that were added first.
         indexed = indexed[np.argsort(prefixes.ages[indexed], kind="stable")]
         index = train_index(states, indexed, like)

@@ -11,13 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from app.bundle.parts import Encoder
+from app.bundle.manifest import Serving
+from app.bundle.parts import Encoder, Users
 from app.engine.blend import FEATURES
-from app.engine.retrieval import OFFSETS
 from app.engine.runtime import Network
 from app.errors import SegueError
 from offline.models.head import Head
-from offline.models.selector import Selector
 from offline.models.sequence_model import SequenceModel
 
 OPSET = 20
@@ -31,22 +30,29 @@ Example = Callable[[int, int], tuple[Tensor, ...]]
 
 
 @torch.no_grad()
-def export_encoder(model: SequenceModel) -> Encoder:
+def export_encoder(model: SequenceModel, owners: np.ndarray) -> Encoder:
+    """`owners` has a hash for each sequence that the model was trained on."""
     table = model.eval().table().cpu()
 
     def example(batch: int, length: int) -> tuple[Tensor, ...]:
         last = (length - 1 - torch.arange(batch)) % length
-        return table[torch.randint(len(table), (batch, length))], last
+        user = [torch.randn(batch, table.shape[1])] if model.users else []
+        return table[torch.randint(len(table), (batch, length))], last, *user
 
-    lengths = (1, 2, model.window // 2, model.window)
-    return Encoder(export(model.encoder, example, {"vectors": {1: "length"}}, lengths), table.numpy())
+    lengths, order = (1, 2, model.window // 2, model.window), np.argsort(owners, kind="stable")
+    return Encoder(
+        export(model.encoder, example, {"vectors": {1: "length"}}, lengths),
+        table.numpy(),
+        targets=model.targets.weight.numpy(force=True) if model.targets else None,
+        users=Users(owners[order], model.users.weight.numpy(force=True)[order]) if model.users else None,
+    )
 
 
-def export_selector(selector: Selector, neighbours: int) -> bytes:
-    width = selector.attend.in_features
+def export_selector(selector: nn.Module, serving: Serving, width: int) -> bytes:
+    neighbours = serving.neighbours
 
     def example(batch: int, found: int) -> tuple[Tensor, ...]:
-        shape = (batch, neighbours, len(OFFSETS))
+        shape = (batch, neighbours, len(serving.reach.offsets))
         present = (torch.rand(shape) < 0.8) & (torch.arange(neighbours) < found)[:, None]
         retrieved = torch.randint(-20, 20, (*shape, width), dtype=torch.int8)
         return torch.randn(batch, width), retrieved, present, torch.rand(shape) < 0.2, torch.rand(shape[:2])
@@ -64,7 +70,8 @@ def export(
 ) -> bytes:
     """The first axis of every input is free, and so are `axes`."""
     module = deepcopy(module).cpu().eval()
-    names = list(inspect.signature(module.forward).parameters)
+    traced = _named(module, example(*TRACED_SHAPE))
+    names = list(traced)
     file = io.BytesIO()
     with warnings.catch_warnings():
         # The tracing exporter warns that it is deprecated, and of shapes that it might freeze. It takes a
@@ -72,7 +79,7 @@ def export(
         warnings.simplefilter("ignore")
         torch.onnx.export(
             module,
-            example(*TRACED_SHAPE),
+            tuple(traced.values()),
             file,  # type: ignore[arg-type]
             input_names=names,
             dynamic_axes={name: {0: "batch"} | axes.get(name, {}) for name in names},
@@ -90,10 +97,15 @@ def check_parity(module: nn.Module, graph: bytes, example: Example, lengths: Seq
         inputs = example(batch, length)
         outputs = module(*inputs)
         expected = outputs if isinstance(outputs, tuple) else (outputs,)
-        for ours, theirs in zip(expected, network(*(tensor.numpy() for tensor in inputs)), strict=True):
+        arrays = {name: tensor.numpy() for name, tensor in _named(module, inputs).items()}
+        for ours, theirs in zip(expected, network(**arrays), strict=True):
             if ours.shape != theirs.shape or not np.allclose(ours.numpy(), theirs, TOLERANCE, TOLERANCE):
                 raise SegueError(
                     f"The ONNX export of {type(module).__name__} disagrees with torch at batch size {batch} "
                     f"and length {length}, so nothing was published. Please report it, with your versions "
                     "of torch and onnxruntime."
                 )
+
+
+def _named(module: nn.Module, inputs: Sequence[Tensor]) -> dict[str, Tensor]:
+    return inspect.signature(module.forward).bind(*inputs).arguments

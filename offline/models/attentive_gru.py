@@ -1,7 +1,7 @@
 """ISSR's intra-sequence encoder: a GRU under personalised attention.
 
 The paper learns an embedding e_u for each user. Here e_u is the mean of the history's item vectors, so a
-visitor who was not in training is served like any other.
+visitor who was not in training is served like any other. A learned embedding, if there is one, adds to it.
 """
 
 import torch
@@ -9,15 +9,17 @@ from torch import Tensor, nn
 
 from offline.models.dropout import PooledDropout
 from offline.models.sequence_model import HIDDEN, pick
-from offline.recipes import IssrSettings
+from offline.settings import GruSettings
 
 
 class AttentiveGru(nn.Module):
-    def __init__(self, settings: IssrSettings) -> None:
+    def __init__(self, settings: GruSettings) -> None:
         super().__init__()
         width, hidden = settings.width, settings.attention_width
-        self.span = settings.attention_span
-        self.input_norm, self.output_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.span, self.factorises = settings.attention_span, settings.factorises
+        self.shortcut = settings.shortcut
+        norm = nn.LayerNorm if self.shortcut else nn.Identity
+        self.input_norm, self.output_norm = norm(width), norm(width)
         self.dropout = PooledDropout(settings.dropout)
         self.gru = nn.GRU(width, width, batch_first=True)
         # W_2 [e_u; h_j] of equation 3, in two halves, so that each is computed once a position.
@@ -25,7 +27,7 @@ class AttentiveGru(nn.Module):
         self.attend = nn.Linear(hidden, 1, bias=False)
         self.combine = nn.Linear(2 * width, width)
 
-    def forward(self, vectors: Tensor, last: Tensor | None = None) -> Tensor:
+    def forward(self, vectors: Tensor, last: Tensor | None = None, user: Tensor | None = None) -> Tensor:
         """Item vectors [B, L, d] to interests s_u [B, L, d]; or to the one [B, d] at `last` [B]."""
         x = self.dropout(self.input_norm(vectors))
         states, _ = self.gru(x)
@@ -33,6 +35,8 @@ class AttentiveGru(nn.Module):
         queries = steps[None] if last is None else last[:, None]
         distance = queries[:, :, None] - steps  # [B or 1, P, L]
         users = (distance >= 0).to(x.dtype) / (queries[:, :, None] + 1) @ x
+        if user is not None:
+            users = users + user[:, None]
 
         # Equation 3, over the latest `span` states.
         recent = queries[:, :, None] - torch.arange(self.span, device=x.device)  # [B or 1, P, span]
@@ -45,7 +49,9 @@ class AttentiveGru(nn.Module):
         slots = distance.clamp(0, self.span - 1).expand(x.shape[0], -1, -1)
         pooled = (weights.gather(2, slots) * in_span) @ states
 
-        interests = self.output_norm(
-            self.combine(self.dropout(torch.cat([pooled, pick(states, queries)], -1)))
-        )
+        interests = self.combine(self.dropout(torch.cat([pooled, pick(states, queries)], -1)))
+        if self.shortcut:
+            interests = self.output_norm(interests + pick(x, queries))
+        if user is not None and self.factorises:
+            interests = interests + user[:, None]
         return interests if last is None else interests[:, 0]

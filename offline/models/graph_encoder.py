@@ -1,9 +1,10 @@
 """ISSR's inter-sequence encoder (its figure 3): item vectors from two graphs and a residual.
 
-Where we differ from the paper: a user node has no embedding of its own and is known by its items alone,
-since most visitors are never seen in training; and the residual is the embedding itself plus the paper's
-hidden layer, which lets a rare item's vector learn at full speed.
+Where we differ from the paper: a user node is known by its items, since most visitors are never seen in
+training. A learned embedding, if there is one, adds to that.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -11,8 +12,12 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from offline.data.sequences import Sequences, count_matrix
-from offline.models.sequence_model import EMBEDDING_SCALE, embedding
-from offline.recipes import IssrSettings
+from offline.models.fusions import FUSIONS
+from offline.models.sequence_model import embedding
+from offline.settings import Branch, GraphSettings
+
+Pool = Callable[[Tensor, Tensor], Tensor]
+"""From items [n, samples] and their shares, to the mean of their embeddings [n, d]."""
 
 
 class Neighbours(nn.Module):
@@ -61,36 +66,68 @@ class Convolution(nn.Module):
         return self.transform(torch.cat([node, z], -1)).tanh()
 
 
-class GraphEncoder(nn.Module):
-    def __init__(self, sequences: Sequences, settings: IssrSettings) -> None:
-        super().__init__()
-        items, owners, count = sequences.items, sequences.sequence_of, sequences.item_count
-        first = sequences.is_first_visit
-        visits = count_matrix(owners[first], items[first], (len(sequences), count))
-        steps = sequences.count_pairs(distance=1)
-        self.items_of_user = Neighbours(visits, settings.neighbours)
-        self.users_of_item = Neighbours(visits.T.tocsr(), settings.neighbours)
-        self.items_of_item = Neighbours((steps + steps.T).tocsr(), settings.neighbours)
+class Bipartite(nn.Module):
+    """GCN_B, two hops: items to the users who had them, and those users to this item."""
 
-        width = settings.width
-        self.embedding = embedding(count, width)
-        self.user_hop = nn.Sequential(nn.Linear(width, width), nn.Tanh())
-        self.bipartite, self.cooccurrence = Convolution(width), Convolution(width)
-        self.residual = nn.Sequential(nn.Linear(width, width), nn.Tanh())
-        self.scales = nn.Parameter(torch.full((3, width), EMBEDDING_SCALE))
+    def __init__(self, sequences: Sequences, width: int, samples: int, users: nn.Embedding | None) -> None:
+        super().__init__()
+        first, shape = sequences.is_first_visit, (len(sequences), sequences.item_count)
+        visits = count_matrix(sequences.sequence_of[first], sequences.items[first], shape)
+        self.items_of_user = Neighbours(visits, samples)
+        self.users_of_item = Neighbours(visits.T.tocsr(), samples)
+        self.users, self.user_hop = users, nn.Sequential(nn.Linear(width, width), nn.Tanh())
+        self.convolution = Convolution(width)
+
+    def forward(self, items: Tensor, e: Tensor, pool: Pool) -> Tensor:
+        users, shares = self.users_of_item(items)
+        distinct, rows = users.unique(return_inverse=True)
+        pooled = pool(*self.items_of_user(distinct))
+        user_vectors = self.user_hop(pooled + self.users(distinct) if self.users else pooled)
+        return self.convolution(e, mean(user_vectors, rows, shares))
+
+
+class Cooccurrence(nn.Module):
+    """GCN_C, one hop over the items that stood next to this one."""
+
+    def __init__(self, sequences: Sequences, width: int, samples: int) -> None:
+        super().__init__()
+        steps = sequences.count_pairs(distance=1)
+        self.items_of_item = Neighbours((steps + steps.T).tocsr(), samples)
+        self.convolution = Convolution(width)
+
+    def forward(self, items: Tensor, e: Tensor, pool: Pool) -> Tensor:
+        return self.convolution(e, pool(*self.items_of_item(items)))
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(width, width)
+
+    def forward(self, items: Tensor, e: Tensor, pool: Pool) -> Tensor:
+        return self.hidden(e).tanh()
+
+
+class GraphEncoder(nn.Module):
+    def __init__(
+        self, sequences: Sequences, width: int, settings: GraphSettings, users: nn.Embedding | None = None
+    ) -> None:
+        super().__init__()
+        branches: dict[Branch, Callable[[], nn.Module]] = {
+            "bipartite": lambda: Bipartite(sequences, width, settings.neighbours, users),
+            "cooccurrence": lambda: Cooccurrence(sequences, width, settings.neighbours),
+            "residual": lambda: Residual(width),
+        }
+        fusion = FUSIONS[settings.fusion]
+        self.embedding = embedding(sequences.item_count, width, fusion.embedding_scale)
+        self.branches = nn.ModuleDict({name: branches[name]() for name in settings.branches})
+        self.fusion = fusion(len(self.branches), width)
 
     def forward(self, items: Tensor) -> Tensor:
         """[n] items to [n, d] vectors x_v."""
-        table = self.embedding.weight
-        e = self.embedding(items)
-        unit = e / EMBEDDING_SCALE
+        e, gain = self.embedding(items), self.fusion.gain
 
-        # GCN_B, two hops: items to the users who had them, and those users to this item.
-        users, shares = self.users_of_item(items)
-        distinct_users, user_rows = users.unique(return_inverse=True)
-        user_vectors = self.user_hop(mean(table, *self.items_of_user(distinct_users)) / EMBEDDING_SCALE)
-        g = self.bipartite(unit, mean(user_vectors, user_rows, shares))
-        # GCN_C, one hop over the items that stood next to this one.
-        c = self.cooccurrence(unit, mean(table, *self.items_of_item(items)) / EMBEDDING_SCALE)
-        # Fusion by sum, with a learned scale on each branch.
-        return e + self.scales[0] * g + self.scales[1] * c + self.scales[2] * self.residual(unit)
+        def pool(neighbours: Tensor, shares: Tensor) -> Tensor:
+            return mean(self.embedding.weight, neighbours, gain * shares)
+
+        return self.fusion(e, [branch(items, gain * e, pool) for branch in self.branches.values()])

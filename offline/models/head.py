@@ -8,18 +8,20 @@ from app.engine.blend import FEATURES
 HIDDEN_WIDTH = 32
 
 PRIOR = {"ruel": 0.5, "issr": 0.4, "next_short": 0.1, "nearby_long": 0.2}
-"""The linear term before fitting. It stands if there are too few cases to learn a better one."""
+"""The weights that stand if there are too few cases to learn better ones."""
 
 
 class Head(nn.Module):
-    """A linear term plus a small MLP, which starts at zero."""
+    """The prior, plus a linear term and a small MLP, which both start at zero."""
 
+    prior: Tensor
     centre: Tensor
     spread: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        self.linear = nn.Parameter(torch.tensor([PRIOR.get(name, 0.0) for name in FEATURES]))
+        self.register_buffer("prior", torch.tensor([PRIOR.get(name, 0.0) for name in FEATURES]))
+        self.linear = nn.Parameter(torch.zeros(len(FEATURES)))
         self.hidden, self.output = (
             nn.Linear(len(FEATURES), HIDDEN_WIDTH),
             nn.Linear(HIDDEN_WIDTH, 1, bias=False),
@@ -29,10 +31,14 @@ class Head(nn.Module):
         self.register_buffer("spread", torch.ones(len(FEATURES)))
 
     def standardise(self, features: Tensor) -> None:
-        """Give the MLP inputs of like size, judging by a sample [n, FEATURES]."""
+        """Give the fitted terms inputs of like size, judging by a sample [n, FEATURES]."""
         self.centre, self.spread = features.mean(0), features.std(0).clamp(min=0.1)
 
     def forward(self, features: Tensor) -> Tensor:
         """[..., FEATURES] to [...]."""
-        hidden = nn.functional.silu(self.hidden((features - self.centre) / self.spread))
-        return features @ self.linear + self.output(hidden).squeeze(-1)
+        x = (features - self.centre) / self.spread
+        return (
+            features @ self.prior
+            + x @ self.linear
+            + self.output(nn.functional.silu(self.hidden(x))).squeeze(-1)
+        )

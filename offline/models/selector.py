@@ -11,8 +11,8 @@ Where we differ from the paper:
 import torch
 from torch import Tensor, nn
 
+from app.bundle.manifest import Reach
 from app.bundle.parts import STATE_SCALE
-from app.engine.retrieval import MATCH, OFFSETS
 from offline.models.sequence_model import HIDDEN
 
 PREDICTOR_WIDTH = 64
@@ -22,13 +22,13 @@ LEAP = 10
 
 
 class Selector(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, reach: Reach) -> None:
         super().__init__()
-        offsets = torch.from_numpy(OFFSETS).float()
+        self.match, offsets = reach.before, torch.from_numpy(reach.offsets).float()
         # Before any fitting, the item right after the match counts most.
         self.offset_bias = nn.Parameter(torch.where(offsets > 0, -offsets.abs().log(), -2.0) / LEAP)
         self.seen_bias = nn.Parameter(torch.zeros(()))
-        self.overlap = nn.Parameter(torch.zeros(len(OFFSETS)))
+        self.overlap = nn.Parameter(torch.zeros(len(offsets)))
         self.log_scales = nn.Parameter(torch.tensor([10.0, 0.2, 100.0]).log() / LEAP)
         self.attend = nn.Linear(width, width, bias=False)
         self.hidden, self.correct = nn.Linear(2 * width, PREDICTOR_WIDTH), nn.Linear(PREDICTOR_WIDTH, width)
@@ -49,10 +49,19 @@ class Selector(nn.Module):
         item_logits = affinity + LEAP * (self.offset_bias + self.seen_bias * seen)
         within = item_logits.masked_fill(~present, HIDDEN).softmax(2)  # Equation 4.
         sequence_logits = scales[0] * similarity + LEAP * (seen * self.overlap).sum(2)
-        across = sequence_logits.masked_fill(~present[..., MATCH], HIDDEN).softmax(1)
+        across = sequence_logits.masked_fill(~present[..., self.match], HIDDEN).softmax(1)
         weights = across[..., None] * within * present
 
         context = (weights.flatten(1)[:, None] @ states)[:, 0] / STATE_SCALE  # Equations 5 and 6.
         both = torch.cat([state, context * state.shape[1] ** 0.5], 1)
         query = state + self.correct(self.hidden(both).relu())  # Equation 7.
         return query, weights, scales[1:].expand(state.shape[0], 2)
+
+
+class NoSelector(nn.Module):
+    """Leaves the visitor's state as it is, and casts no vote: RUEL without retrieval."""
+
+    def forward(
+        self, state: Tensor, retrieved: Tensor, present: Tensor, seen: Tensor, similarity: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        return state.clone(), torch.zeros_like(present, dtype=state.dtype), torch.zeros_like(state[:, :2])

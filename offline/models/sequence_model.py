@@ -18,26 +18,55 @@ def pick(x: Tensor, positions: Tensor) -> Tensor:
     return nn.functional.embedding(positions + offsets, x.flatten(0, 1))
 
 
-def embedding(count: int, width: int) -> nn.Embedding:
-    return nn.Embedding.from_pretrained(torch.randn(count, width) * EMBEDDING_SCALE, freeze=False)
+def embedding(count: int, width: int, scale: float = EMBEDDING_SCALE) -> nn.Embedding:
+    return nn.Embedding.from_pretrained(torch.randn(count, width) * scale, freeze=False)
 
 
 class SequenceModel(nn.Module):
-    """An item's logit is the inner product of its vector with the state. Any `items` suits any `encoder`."""
+    """An item's logit is the inner product of its vector with the state. Any `items` suits any `encoder`.
 
-    def __init__(self, items: nn.Module, encoder: nn.Module, item_count: int, window: int) -> None:
+    ISSR's paper scores against other vectors, the `targets`, and embeds each sequence's user in `users`.
+    """
+
+    def __init__(
+        self,
+        items: nn.Module,
+        encoder: nn.Module,
+        item_count: int,
+        window: int,
+        targets: nn.Embedding | None = None,
+        users: nn.Embedding | None = None,
+    ) -> None:
         super().__init__()
-        self.items, self.encoder = items, encoder
+        self.items, self.encoder, self.targets, self.users = items, encoder, targets, users
         self.item_count, self.window = item_count, window
 
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
     def vectors(self, items: Tensor) -> Tensor:
         """[...] items to [..., d], computing each distinct one once."""
         distinct, rows = items.unique(return_inverse=True)
         return nn.functional.embedding(rows, self.items(distinct))
+
+    def inputs_and_targets(self, inputs: Tensor, *targets: Tensor) -> list[Tensor]:
+        """The vectors of items that the encoder reads, then of each group that states are scored against."""
+        if self.targets:
+            return [self.vectors(inputs), *map(self.targets, targets)]
+        groups = (inputs, *targets)
+        flat = self.vectors(torch.cat([items.flatten() for items in groups]))
+        parts = flat.split([items.numel() for items in groups])
+        return [part.unflatten(0, items.shape) for part, items in zip(parts, groups, strict=True)]
+
+    def states(self, vectors: Tensor, sequences: np.ndarray, last: Tensor | None = None) -> Tensor:
+        """The encoder's, for windows of these `sequences` [B]."""
+        if self.users:
+            return self.encoder(vectors, last, self.users(self.tensor(sequences)))
+        return self.encoder(vectors, last)
 
     def table(self) -> Tensor:
         """[items, d] every item's vector."""

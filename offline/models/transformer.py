@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from offline.models.dropout import PooledDropout
 from offline.models.sequence_model import HIDDEN, pick
-from offline.recipes import TransformerSettings
+from offline.settings import TransformerSettings
 
 
 class Block(nn.Module):
@@ -21,8 +21,8 @@ class Block(nn.Module):
         self.head_width = width // self.heads
         self.attention_norm, self.feed_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.query, self.key, self.value, self.merge = (nn.Linear(width, width, bias=False) for _ in range(4))
-        self.gate, self.expand = (nn.Linear(width, settings.feed_width, bias=False) for _ in range(2))
-        self.contract = nn.Linear(settings.feed_width, width, bias=False)
+        self.gate, self.expand = (nn.Linear(width, 2 * width, bias=False) for _ in range(2))
+        self.contract = nn.Linear(2 * width, width, bias=False)
         self.dropout = dropout
         # Each head starts with a reach of its own, so that order counts from the first step.
         slopes = 0.5 ** torch.arange(self.heads)[:, None]

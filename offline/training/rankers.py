@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from app.bundle.manifest import Serving
 from app.bundle.parts import Memory
 from app.engine.blend import Shortlister
 from app.engine.retrieval import Retrieved, retrieve
@@ -23,30 +24,29 @@ from offline.training.cases import FEWEST_CASES, Cases, excluded_cells
 
 BATCH = 64
 CHECK_SHARE = 0.2
-PATIENCE = 2
+MOST_CHECKED = 1_000
 
 
-def fit_selector(encoder: SequenceEncoder, memory: Memory, neighbours: int, cases: Cases) -> Selector:
+def fit_selector(encoder: SequenceEncoder, memory: Memory, serving: Serving, cases: Cases) -> Selector:
     """RUEL's equation 8, with the encoder and the index fixed."""
-    selector = Selector(encoder.vectors.shape[1])
+    selector = Selector(encoder.vectors.shape[1], serving.reach)
     if len(cases) < FEWEST_CASES:
         return selector
     states = np.concatenate([encoder.states(chunk.contexts) for chunk in cases.chunks(BATCH)])
-    retrieved = retrieve(memory, states, cases.contexts, neighbours)
+    retrieved = retrieve(memory, states, cases.contexts, serving.neighbours, serving.reach)
     table = torch.from_numpy(encoder.vectors)
 
     def loss(batch: np.ndarray) -> Tensor:
         found = Retrieved(*(field[batch] for field in retrieved))
-        query, weights, gains = selector(
-            *map(torch.from_numpy, selector_inputs(memory, states[batch], found))
-        )
+        inputs = selector_inputs(memory, states[batch], found)
+        query, weights, gains = selector(*map(torch.from_numpy, inputs.values()))
         items = torch.from_numpy(found.items).flatten(1).long()
         votes = torch.zeros(len(batch), len(table)).scatter_add(1, items, weights.flatten(1))
         logits = query @ table.T + gains[:, :1] * (gains[:, 1:] * votes).log1p()
         logits[excluded_cells([cases.contexts[i] for i in batch])] = HIDDEN
         return nn.functional.cross_entropy(logits, torch.from_numpy(cases.targets[batch]))
 
-    _fit(selector, loss, len(cases), learning_rate=1e-3, most_epochs=4)
+    _fit(selector, loss, len(cases), learning_rate=7e-4, epochs=2)
     return selector
 
 
@@ -75,36 +75,30 @@ def fit_head(shortlister: Shortlister, cases: Cases) -> Head:
             head(features[batch]).masked_fill(padding[batch], HIDDEN), targets[batch]
         )
 
-    _fit(head, loss, len(found), learning_rate=5e-3, most_epochs=20)
+    _fit(head, loss, len(found), learning_rate=1e-2, epochs=6)
     return head
 
 
 def _fit(
-    module: nn.Module,
-    loss: Callable[[np.ndarray], Tensor],
-    count: int,
-    learning_rate: float,
-    most_epochs: int,
+    module: nn.Module, loss: Callable[[np.ndarray], Tensor], count: int, learning_rate: float, epochs: int
 ) -> None:
-    """Learn from most cases, and keep the weights that do best on the rest: the starting ones, if need be."""
-    checking, learning = np.split(np.arange(count), [int(CHECK_SHARE * count)])
-    optimiser = torch.optim.AdamW(module.parameters(), learning_rate)
+    """Learn from most cases, at a falling rate. Unless that helps on the rest, undo it."""
+    checking, learning = np.split(np.arange(count), [min(MOST_CHECKED, int(CHECK_SHARE * count))])
 
     @torch.no_grad()
     def check() -> float:
         return sum(len(batch) * float(loss(batch)) for batch in _batches(checking))
 
-    best_loss, best_epoch, best_state = check(), -1, deepcopy(module.state_dict())
-    for epoch in range(most_epochs):
-        for batch in _batches(learning[torch.randperm(len(learning))]):
-            optimiser.zero_grad()
-            loss(batch).backward()
-            optimiser.step()
-        if (reached := check()) < best_loss:
-            best_loss, best_epoch, best_state = reached, epoch, deepcopy(module.state_dict())
-        elif epoch - best_epoch >= PATIENCE:
-            break
-    module.load_state_dict(best_state)
+    starting_loss, starting_weights = check(), deepcopy(module.state_dict())
+    batches = [batch for _ in range(epochs) for batch in _batches(learning[torch.randperm(len(learning))])]
+    optimiser = torch.optim.AdamW(module.parameters(), fused=True)
+    for step, batch in enumerate(batches):
+        optimiser.param_groups[0]["lr"] = learning_rate * (1 - step / len(batches))
+        optimiser.zero_grad()
+        loss(batch).backward()
+        optimiser.step()
+    if not check() < starting_loss:
+        module.load_state_dict(starting_weights)
 
 
 def _batches(indexes: np.ndarray) -> list[np.ndarray]:

@@ -1,105 +1,116 @@
-"""The training loop of both sequence encoders: a steady phase with early stopping, then a cool-down."""
+"""The training loop of every sequence encoder."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from copy import deepcopy
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Protocol
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from offline.models.sequence_model import SequenceModel
-from offline.progress import Advance, stage
-from offline.recipes import Schedule
+from offline.data.sequences import Sequences
+from offline.progress import say, stage
+from offline.settings import Schedule
+from offline.training.checkpoints import Checkpoints
 from offline.training.hardware import mixed_precision
-from offline.training.losses import Loss
 from offline.training.muon import Muon
 from offline.training.windows import Windows
 
 WARM_UP_STEPS = 30
-CHECKS = 8
-"""How often the steady phase is validated, if it runs to its end."""
-PATIENCE = 2
-COOL_DOWN_SHARE = 0.5
-"""Of the steady steps that were kept."""
+LEGS = 8
+"""A run is validated, and saved, after each of this many equal parts."""
 
 
-class Checkpoint(NamedTuple):
-    score: float
-    step: int
-    states: list[dict[str, Any]]
+class Loss(Protocol):
+    sequences: Sequences
+
+    def batches(self, positions: int, generator: np.random.Generator) -> Iterator[Windows]:
+        """Epoch after epoch, without end."""
+
+    def __call__(self, batch: Windows) -> Tensor:
+        """The sum over the batch."""
 
 
+@dataclass(frozen=True)
 class Trainer:
-    def __init__(
+    generator: np.random.Generator
+    """Whatever a loss draws must come from this or from torch, or a resumed run would take another course."""
+    device: torch.device
+    checkpoints: Checkpoints | None = None
+
+    def fit(
         self,
-        model: SequenceModel,
+        title: str,
+        module: nn.Module,
+        loss: Loss,
         schedule: Schedule,
-        batches: Iterator[Windows],
-        validate: Callable[[], float],
+        validate: Callable[[], float] = lambda: 0,
     ) -> None:
-        self.model, self.schedule, self.batches, self.validate = model, schedule, batches, validate
-        self.step = 0
-        layers = [module for module in model.modules() if isinstance(module, nn.Linear | nn.GRU)]
-        matrices = [p for layer in layers for p in layer.parameters() if p.ndim == 2 and len(p) > 1]
-        taken = set(matrices)
-        rest = [p for p in model.parameters() if p not in taken]
-        rate, decay = schedule.learning_rate, schedule.weight_decay
-        self.optimisers = [
-            Muon(matrices, rate, decay),
-            torch.optim.AdamW(rest, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True),
-        ]
-        self._parts: list[nn.Module | torch.optim.Optimizer] = [model, *self.optimisers]
+        """Leave `module` with the weights that validated best: the latest, if some are level."""
+        positions = len(loss.sequences.followed(1))
+        leg_steps = max(1, round(schedule.epochs * positions / schedule.batch_positions / LEGS))
+        optimisers = _optimisers(module.to(self.device), schedule)
+        parts: list[nn.Module | torch.optim.Optimizer] = [module, *optimisers]
+        batches = loss.batches(schedule.batch_positions, *self.generator.spawn(1))
 
-    def hold_steady(self, title: str, loss: Loss, steps: int) -> None:
-        """Train at the full rate until validation stops improving, and go back to its best point."""
-        interval = -(-steps // CHECKS)
-        best = self._checkpoint(score=-np.inf)
-        with stage(title, CHECKS * interval) as advance:
-            for _ in range(CHECKS):
-                rates = np.minimum(1, (self.step + 1 + np.arange(interval)) / WARM_UP_STEPS)
-                reached = self._run(loss, rates, advance)
-                if reached.score >= best.score:
-                    best = reached
-                elif reached.step - best.step >= PATIENCE * interval:
-                    break
-        self._restore(best)
+        name = f"{title}\n{module}"  # A release with other layers must not take up this one's weights.
+        progress: dict[str, Any] = {"legs": 0, "best_score": -np.inf}
+        if self.checkpoints and (saved := self.checkpoints.load(name)):
+            progress = saved
+            for part, state in zip(parts, progress.pop("parts"), strict=True):
+                part.load_state_dict(state)
+            self.generator.bit_generator.state = progress["generator"]
+            batches = islice(batches, progress["legs"] * leg_steps, None)
+            say(f"{title}: resuming at {progress['legs'] / LEGS:.0%}.")
 
-    def cool_down(self, title: str, losses: Sequence[Loss]) -> int:
-        """Lower the rate to zero once with each loss, from the same point. Keep the best, and say which."""
-        start = self._checkpoint(score=0)
-        rates = np.linspace(1, 0, max(1, round(COOL_DOWN_SHARE * self.step)), endpoint=False)
-        outcomes = []
-        with stage(title, len(losses) * len(rates)) as advance:
-            for loss in losses:
-                self._restore(start)
-                outcomes.append(self._run(loss, rates, advance))
-        chosen = int(np.argmax([outcome.score for outcome in outcomes]))
-        self._restore(outcomes[chosen])
-        return chosen
+        legs = _rates(schedule, LEGS * leg_steps).reshape(LEGS, -1)[progress["legs"] :]
+        with stage(title, legs.size) as advance:
+            for rates in legs.tolist():
+                self._reseed()
+                module.train()
+                for rate in rates:
+                    module.zero_grad()
+                    with mixed_precision(self.device):
+                        value = loss(next(batches)) / schedule.batch_positions
+                    value.backward()
+                    self._step(optimisers, rate)
+                    advance()
+                module.eval()
+                if (score := validate()) >= progress["best_score"]:
+                    progress |= {"best_score": score, "best": deepcopy(module.state_dict())}
+                progress |= {"legs": progress["legs"] + 1, "generator": self.generator.bit_generator.state}
+                if self.checkpoints:
+                    self.checkpoints.save(name, progress | {"parts": [part.state_dict() for part in parts]})
+        module.eval().load_state_dict(progress["best"])
+        module.zero_grad()
+        self._reseed()
 
-    def _run(self, loss: Loss, rates: np.ndarray, advance: Advance) -> Checkpoint:
-        self.model.train()
-        for rate in (self.schedule.learning_rate * rates).tolist():
-            self.model.zero_grad()
-            with mixed_precision(self.model.device):
-                value = loss(next(self.batches))
-            value.backward()
-            for optimiser in self.optimisers:
-                for group in optimiser.param_groups:
-                    group["lr"] = rate
-                with mixed_precision(self.model.device):
-                    optimiser.step()
-            self.step += 1
-            advance()
-        self.model.eval()
-        return self._checkpoint(self.validate())
+    def _step(self, optimisers: list[torch.optim.Optimizer], rate: float) -> None:
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate
+            with mixed_precision(self.device):
+                optimiser.step()
 
-    def _checkpoint(self, score: float) -> Checkpoint:
-        return Checkpoint(score, self.step, deepcopy([part.state_dict() for part in self._parts]))
+    def _reseed(self) -> None:
+        """Make torch's draws follow from the generator, whose state alone is saved."""
+        torch.manual_seed(self.generator.integers(2**63))
 
-    def _restore(self, checkpoint: Checkpoint) -> None:
-        self.step = checkpoint.step
-        # An optimiser adopts the tensors that it loads, and the checkpoint may be needed again.
-        for part, state in zip(self._parts, deepcopy(checkpoint.states), strict=True):
-            part.load_state_dict(state)
+
+def _rates(schedule: Schedule, steps: int) -> np.ndarray:
+    done = np.arange(steps)
+    share = np.minimum((done + 1) / WARM_UP_STEPS, 1 - done / steps)
+    return schedule.learning_rate * share
+
+
+def _optimisers(module: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    """Muon, if it is asked for, takes the layers' matrices. Adam takes the rest."""
+    layers = [layer for layer in module.modules() if isinstance(layer, nn.Linear | nn.GRU)]
+    matrices = [p for layer in layers for p in layer.parameters() if p.ndim == 2 and len(p) > 1]
+    taken = dict.fromkeys(p for p in matrices if p.requires_grad and schedule.optimiser == "muon")
+    rest = [p for p in module.parameters() if p.requires_grad and p not in taken]
+    rate, decay = schedule.learning_rate, schedule.weight_decay
+    adam = torch.optim.AdamW(rest, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+    return [Muon(taken, rate, decay), adam] if taken else [adam]

@@ -57,3 +57,14 @@ def epochs(
         kept = useful if useful.any() else ~useful  # Data with nothing to teach must still yield batches.
         batches = list(Windows(starts[kept], lengths[kept]).batches(positions))
         yield from (batches[i] for i in generator.permutation(len(batches)))
+
+
+def sliding(
+    sequences: Sequences, window: int, count: int, generator: np.random.Generator
+) -> Iterator[Windows]:
+    """Shuffled batches of `count`, without end, of the windows that end at each position with a next item."""
+    ends = sequences.followed(1)
+    while True:
+        for lasts in np.array_split(generator.permutation(ends), -(-len(ends) // count)):
+            starts = np.maximum(lasts + 1 - window, sequences.starts[sequences.sequence_of[lasts]])
+            yield Windows(starts, lasts + 1 - starts)

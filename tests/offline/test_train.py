@@ -151,15 +151,23 @@ def test_the_command_takes_column_names_and_ends_with_a_table(tmp_path):
         assert any(model in line and f"{figures.ndcg:.4f}" in line for line in output.splitlines()[-6:])
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_run_leaves_nothing(tmp_path, stop):
-    walks(users=2000).write_csv(tmp_path / "log.csv")
-    with command(tmp_path, "log.csv") as process:
-        next(line for line in process.stdout if line.startswith("RUEL"))
-        process.send_signal(stop)
-        assert "Traceback" not in process.stdout.read()
-    assert process.returncode != 0
-    assert [path.name for path in tmp_path.iterdir()] == ["log.csv"]
+def test_a_stopped_run_publishes_nothing_and_the_same_command_finishes_it(tmp_path, bundle):
+    walks().write_csv(tmp_path / "log.csv")
+    titles().write_csv(tmp_path / "items.csv")
+    store = ModelStore(tmp_path / "model_store")
+    for stop, after in ((signal.SIGKILL, "ISSR"), (signal.SIGINT, "ISSR: resuming at 100%")):
+        with command(tmp_path, "log.csv", "--items", "items.csv") as process:
+            next(line for line in process.stdout if line.startswith(after))
+            process.send_signal(stop)
+            assert "Traceback" not in process.stdout.read()
+        assert process.returncode != 0
+        assert [path.name for path in store.path.iterdir()] == [".checkpoints"]
+
+    output, _ = command(tmp_path, "log.csv", "--items", "items.csv").communicate()
+    assert "resuming" in output
+    differing = store.current().manifest.checksums.items() ^ bundle.manifest.checksums.items()
+    assert {name for name, _ in differing} == {"memory/owners.npy"}  # Each store has a salt of its own.
+    assert not (store.path / ".checkpoints").exists()
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from app.engine.engine import Engine
 from app.engine.query import MODELS, Query
 from app.errors import SegueError
 
-FORMAT_1 = """
+DEFAULT_FILES = """
     catalogue/attributes/{bounds,data} catalogue/titles/{bounds,data}
     graph/{bounds,counts,neighbours,popularity,totals} head.onnx
     histories/{bounds,items,timestamps,types} histories/type_names/{bounds,data}
@@ -38,14 +38,14 @@ def contents(store):
     return {path: path.is_file() and path.read_bytes() for path in store.path.rglob("*")}
 
 
-def test_format_1_has_these_files_and_no_others(bundle, model_store):
+def test_a_default_version_has_these_files_and_no_others(bundle, model_store):
     expected = set()
-    for entry in FORMAT_1.split():
+    for entry in DEFAULT_FILES.split():
         folder, _, arrays = entry.rstrip("}").partition("{")
         expected |= {f"{folder}{name}.npy" for name in arrays.split(",")} if arrays else {entry}
     folder = model_store / bundle.manifest.version
     stored = {path.relative_to(folder).as_posix() for path in folder.rglob("*.*")}
-    assert bundle.manifest.format == 1
+    assert bundle.manifest.format == 2
     assert stored - {"manifest.json"} == set(bundle.manifest.checksums) == expected
 
 
@@ -103,8 +103,8 @@ def test_a_damaged_file_is_named(store, name, damage):
 
 def test_a_newer_format_is_refused(store):
     manifest = store.path / store.current_version() / "manifest.json"
-    manifest.write_text(json.dumps({"format": 2}))
-    with pytest.raises(SegueError, match="format 2, which needs a newer release"):
+    manifest.write_text(json.dumps({"format": 3}))
+    with pytest.raises(SegueError, match="format 3, which needs a newer release"):
         store.current()
 
 

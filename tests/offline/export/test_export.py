@@ -4,9 +4,11 @@ import pytest
 import torch
 from torch import nn
 
+from app.bundle.manifest import Reach
 from app.bundle.parts import STATE_SCALE
 from app.engine.context import Context
-from app.engine.retrieval import MATCH, retrieve
+from app.engine.covisit import DIRECT, SMOOTHING, covisits
+from app.engine.retrieval import retrieve
 from app.engine.runtime import Network
 from app.errors import SegueError
 from offline.export import index as indexes
@@ -16,7 +18,7 @@ from offline.export.networks import export, export_encoder
 from offline.models.attentive_gru import AttentiveGru
 from offline.models.sequence_model import SequenceModel, embedding
 from offline.models.transformer import Transformer
-from offline.recipes import IssrSettings, TransformerSettings
+from offline.settings import GruSettings, TransformerSettings
 from tests.walks import sequences_of
 
 
@@ -26,14 +28,16 @@ def model_of(encoder, window=50):
 
 def edges(graph, item):
     own = slice(*graph.bounds[item : item + 2])
-    return dict(zip(graph.neighbours[own].tolist(), graph.counts[own].tolist(), strict=True))
+    return dict(zip(graph.neighbours[own].tolist(), graph.counts[own, :2].tolist(), strict=True))
 
 
 def test_a_second_gru_in_one_process_keeps_its_free_axes():
     for _ in range(2):
-        model = model_of(AttentiveGru(IssrSettings(0.5, width=16)))
+        model = model_of(AttentiveGru(GruSettings(0.5, width=16)))
         vectors, last = torch.randn(5, 33, 16), torch.tensor([0, 1, 7, 20, 32])
-        (states,) = Network(export_encoder(model).graph)(vectors.numpy(), last.numpy())
+        (states,) = Network(export_encoder(model, np.arange(1)).graph)(
+            vectors=vectors.numpy(), last=last.numpy()
+        )
         assert states == pytest.approx(model.encoder(vectors, last).detach().numpy(), abs=1e-4)
 
 
@@ -63,14 +67,23 @@ def test_the_memory_keeps_the_latest_sequences_and_only_the_prefixes_asked_for()
     assert faiss.vector_to_array(memory.index.id_map).tolist() == [3, 2, 0]
 
 
+def test_an_index_by_session_has_each_sequences_last_state_alone():
+    model = model_of(Transformer(TransformerSettings(0, width=16)))
+    encoded = EncodedSequences.of(
+        model, sequences_of([1, 2, 3], [4, 5, 6]), np.arange(2), 99, by_session=True
+    )
+    memory, _ = encoded.memory(np.array([3, 2]))
+    assert sorted(memory.items[faiss.vector_to_array(memory.index.id_map)]) == [3, 5]
+
+
 def matched_owners(sequences, row, k):
     model = model_of(Transformer(TransformerSettings(0, width=16)))
     memory, _ = EncodedSequences.of(model, sequences, np.arange(len(sequences)), 9999).memory(
         sequences.lengths
     )
     context = Context(np.array([1]), np.array([1]), [], 10)
-    found = retrieve(memory, memory.states[[row]].astype(np.float32), [context], k)
-    return set(memory.owners[found.rows[..., MATCH][found.present[..., MATCH]]].tolist())
+    found = retrieve(memory, memory.states[[row]].astype(np.float32), [context], k, Reach(0, 0))
+    return set(memory.owners[found.rows[found.present]].tolist())
 
 
 def test_a_bot_cannot_crowd_others_out_of_a_search():
@@ -98,13 +111,23 @@ def test_a_large_index_is_approximate_and_reports_its_true_recall(monkeypatch):
 def test_the_graph_counts_steps_one_way_and_nearness_both_ways():
     graph = item_graph.build_item_graph(sequences_of([0, 1, 2], [0, 1], [3]))
     assert [edges(graph, item) for item in range(4)] == [
-        {1: [2, 2], 2: [0, 0.5]},
-        {0: [0, 2], 2: [1, 1]},
-        {1: [0, 1], 0: [0, 0.5]},
+        {1: [2, 2], 2: [0, 0.5], 0: [0, 0]},
+        {0: [0, 2], 2: [1, 1], 1: [0, 0]},
+        {1: [0, 1], 0: [0, 0.5], 2: [0, 0]},
         {},
     ]
     assert graph.popularity[:, 0].tolist() == [2, 2, 1, 1]
     assert graph.popularity[:, 1].argmax() == 3
+    assert graph.popularity[:, 2].tolist() == [0.25 + 0.5, 0.5 + 1, 1, 1]
+
+
+@pytest.mark.parametrize("block", [2, 99])
+def test_two_hops_join_items_that_no_visitor_had_together(monkeypatch, block):
+    monkeypatch.setattr(item_graph, "BLOCK", block)
+    graph = item_graph.build_item_graph(sequences_of([0, 1], [1, 2], [1, 2], [1, 2], [3, 4]))
+    shares = covisits(graph, np.array([0]))
+    assert shares[DIRECT].any(0).tolist() == [False, True, False, False, False]
+    assert shares[4] * (4 / 6 + SMOOTHING) == pytest.approx([1 / 6, 0, 3 / 6, 0, 0])
 
 
 def test_a_bot_going_to_and_fro_counts_as_one_visitor():
@@ -117,4 +140,4 @@ def test_a_bot_going_to_and_fro_counts_as_one_visitor():
 def test_only_the_strongest_edges_are_kept_but_all_count_in_the_totals(monkeypatch):
     monkeypatch.setattr(item_graph, "MOST_EDGES", 1)
     graph = item_graph.build_item_graph(sequences_of([0, 1], [0, 2], [0, 2], [0, 3]))
-    assert (edges(graph, 0), graph.totals[0].tolist()) == ({2: [2, 2]}, [4, 4])
+    assert (edges(graph, 0), graph.totals[0, :2].tolist()) == ({2: [2, 2]}, [4, 4])

@@ -8,7 +8,7 @@ from offline.models.augmentations import MASK, augment, crop, mask, reorder
 from offline.models.contrast import MomentumContrast
 from offline.models.sequence_model import SequenceModel, embedding
 from offline.models.transformer import Transformer
-from offline.recipes import ContrastSettings, TransformerSettings
+from offline.settings import ContrastSettings, TransformerSettings
 
 SEQUENCES = list(np.arange(48).reshape(8, 6))
 
@@ -33,7 +33,7 @@ def test_all_three_augmentations_are_used():
 def contrast():
     torch.manual_seed(0)
     model = SequenceModel(embedding(48, 16), Transformer(TransformerSettings(0, width=16)), 48, 50)
-    return MomentumContrast(model, ContrastSettings(momentum=0.9, bank_size=12), np.random.default_rng(0))
+    return MomentumContrast(model, 16, ContrastSettings(momentum=0.9, bank_size=12), np.random.default_rng(0))
 
 
 def test_the_key_encoder_follows_by_momentum(contrast):
@@ -50,9 +50,9 @@ def test_the_bank_drops_its_oldest_keys_and_gives_negatives(contrast):
 
     without_bank = loss()
     contrast.remember(SEQUENCES)
-    first = contrast.bank
+    first = contrast.bank[:8].clone()
     contrast.remember(SEQUENCES)
-    torch.testing.assert_close(contrast.bank, torch.cat([first[4:], first]))
+    torch.testing.assert_close(contrast.bank, torch.cat([first[4:], first[4:], first[:4]]))
     assert loss() > without_bank
 
 

@@ -4,12 +4,11 @@ import torch
 
 from offline.models.attentive_gru import AttentiveGru
 from offline.models.dropout import PooledDropout
+from offline.models.fusions import FUSIONS
 from offline.models.graph_encoder import GraphEncoder
 from offline.models.transformer import Transformer
-from offline.recipes import IssrSettings, TransformerSettings
+from offline.settings import GraphSettings, GruSettings, TransformerSettings
 from tests.walks import sequences_of
-
-ISSR = IssrSettings(dropout=0, width=16)
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +19,7 @@ def seeded():
 @pytest.fixture(params=["transformer", "gru"])
 def encoder(request):
     transformer = Transformer(TransformerSettings(dropout=0, width=16))
-    return transformer if request.param == "transformer" else AttentiveGru(ISSR)
+    return transformer if request.param == "transformer" else AttentiveGru(GruSettings(dropout=0, width=16))
 
 
 def test_a_state_depends_on_every_earlier_item_and_no_later_one(encoder):
@@ -36,19 +35,26 @@ def test_the_state_that_is_served_is_the_one_that_was_trained(encoder):
 
 @pytest.mark.parametrize(
     ("branch", "reached"),
-    [(0, [0, 1, 2, 3]), (1, [0, 1]), (2, [0])],
-    ids=["bipartite", "co-occurrence", "residual"],
+    [("bipartite", [0, 1, 2, 3]), ("cooccurrence", [0, 1]), ("residual", [0])],
 )
 def test_each_branch_of_the_graph_encoder_reaches_its_own_neighbours(branch, reached):
-    graph = GraphEncoder(sequences_of([0, 1, 2, 3], [3, 4], [5]), ISSR).eval()
-    graph.scales.data = torch.eye(3)[branch][:, None].expand(3, 16).clone()
+    graph = GraphEncoder(sequences_of([0, 1, 2, 3], [3, 4], [5]), 16, GraphSettings((branch,))).eval()
     graph(torch.tensor([0])).sum().backward()
     assert graph.embedding.weight.grad.abs().sum(1).nonzero().flatten().tolist() == reached
 
 
+@pytest.mark.parametrize("fusion", FUSIONS)
+def test_every_fusion_heeds_every_branch(fusion):
+    branches = [torch.randn(5, 16, requires_grad=True) for _ in range(3)]
+    fused = FUSIONS[fusion](3, 16)(torch.randn(5, 16), branches)
+    fused[2].sum().backward()
+    assert fused.shape == (5, 16)
+    assert all(branch.grad.any(1).tolist() == [False, False, True, False, False] for branch in branches)
+
+
 def test_neighbours_are_sampled_by_the_weight_of_their_edge():
-    graph = GraphEncoder(sequences_of([0, 1], [0, 1], [1, 0], [0, 2], [3]), ISSR)
-    neighbours, shares = graph.items_of_item(torch.tensor([0] * 500 + [3]))
+    graph = GraphEncoder(sequences_of([0, 1], [0, 1], [1, 0], [0, 2], [3]), 16, GraphSettings())
+    neighbours, shares = graph.branches["cooccurrence"].items_of_item(torch.tensor([0] * 500 + [3]))
     assert np.bincount(neighbours[:-1].flatten()) / 5000 == pytest.approx([0, 0.75, 0.25], abs=0.03)
     assert shares.sum(1)[-2:].tolist() == pytest.approx([1, 0])
 

@@ -1,0 +1,86 @@
+"""Training RUEL: the encoder, the memory that it makes, and the selector."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from torch import nn
+
+from app.bundle.parts import Encoder, Memory
+from app.engine.runtime import SequenceEncoder
+from offline.export.memory import EncodedSequences
+from offline.export.networks import export_encoder, export_selector
+from offline.models.contrast import MomentumContrast
+from offline.models.selector import NoSelector
+from offline.models.sequence_model import SequenceModel, embedding
+from offline.models.session_selector import SessionSelector
+from offline.models.transformer import Transformer
+from offline.progress import stage
+from offline.settings import ContrastSettings, RuelSettings
+from offline.training.joint_loss import JointLoss, Retriever
+from offline.training.rankers import fit_selector
+from offline.training.softmax_loss import SoftmaxLoss
+from offline.training.task import Task
+
+
+@dataclass(frozen=True)
+class TrainedRuel:
+    encoder: Encoder
+    selector: bytes
+    encoded: EncodedSequences
+    memory: Memory
+    """Without the held-out events."""
+
+
+def train_ruel(task: Task, settings: RuelSettings) -> TrainedRuel:
+    count, transformer = task.holdout.training.item_count, settings.transformer
+    model = SequenceModel(
+        embedding(count, transformer.width), Transformer(transformer), count, transformer.window
+    )
+    if settings.contrast:
+        return _contrast_first(task, settings, settings.contrast, model)
+    return _next_item_first(task, settings, model)
+
+
+def _next_item_first(task: Task, settings: RuelSettings, model: SequenceModel) -> TrainedRuel:
+    """The encoder learns alone. The selector is then fitted to it, on held-out cases."""
+    loss = SoftmaxLoss(model, task.holdout.training, settings.loss, task.serving.exclude_seen)
+    task.trainer.fit("RUEL's encoder", model, loss, settings.schedule, partial(task.rank_quality, model))
+    encoder = export_encoder(model, task.owners)
+    encoded, memory = _remember(task, settings, model)
+    with stage("RUEL's selector and predictor"):
+        selector = fit_selector(SequenceEncoder(encoder, model.window), memory, task.serving, task.cases)
+    return TrainedRuel(
+        encoder, export_selector(selector, task.serving, settings.transformer.width), encoded, memory
+    )
+
+
+def _contrast_first(
+    task: Task, settings: RuelSettings, stages: ContrastSettings, model: SequenceModel
+) -> TrainedRuel:
+    """The paper's section 5.3.4: contrast, an index that stays fixed, and then both losses together."""
+    sequences, trainer, width = task.holdout.training, task.trainer, settings.transformer.width
+    contrast = MomentumContrast(model, width, stages, trainer.generator)
+    first_stage = settings.schedule.times(stages.first_stage)
+    trainer.fit("RUEL's contrastive stage", contrast, JointLoss(contrast, sequences), first_stage)
+    encoded, memory = _remember(task, settings, contrast.key_model)
+
+    selector = SessionSelector(width, settings.selector == "attention") if settings.selector else NoSelector()
+    retriever = Retriever(selector, memory, task.serving, task.owners)
+    next_item = SoftmaxLoss(model, sequences, settings.loss, task.serving.exclude_seen, retriever)
+    trainer.fit(
+        "RUEL's joint stage",
+        nn.ModuleList([contrast, selector]),
+        JointLoss(contrast, sequences, next_item),
+        settings.schedule,
+        partial(task.rank_quality, model, retriever),
+    )
+    return TrainedRuel(
+        export_encoder(model, task.owners), export_selector(selector, task.serving, width), encoded, memory
+    )
+
+
+def _remember(task: Task, settings: RuelSettings, model: SequenceModel) -> tuple[EncodedSequences, Memory]:
+    with stage("Index"):
+        by_session = settings.contrast is not None
+        encoded = EncodedSequences.of(model, task.holdout.whole, task.owners, settings.most_rows, by_session)
+        return encoded, encoded.memory(task.holdout.training.lengths)[0]

@@ -1,0 +1,75 @@
+"""What each model is trained on and checked against."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from app.bundle.manifest import Serving, owner_hash
+from offline.data.dataset import Dataset
+from offline.data.holdout import Holdout, hold_out
+from offline.models.sequence_model import SequenceModel
+from offline.settings import Recipe
+from offline.training.cases import FEWEST_CASES, Cases, excluded_cells, winnable_cases
+from offline.training.checkpoints import Checkpoints
+from offline.training.hardware import mixed_precision, prepare
+from offline.training.softmax_loss import Predictor, later_positions
+from offline.training.trainer import Trainer
+
+CHECK_CASES = 3_000
+CHECK_BATCH = 128
+
+
+@dataclass(frozen=True)
+class Task:
+    holdout: Holdout
+    owners: np.ndarray
+    """[sequences]"""
+    cases: Cases
+    """The holdout's fitting cases."""
+    serving: Serving
+    trainer: Trainer
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, recipe: Recipe, seed: int, salt: str, checkpoints: Checkpoints | None = None
+    ) -> "Task":
+        trainer = Trainer(np.random.default_rng(seed), prepare(seed), checkpoints)
+        holdout = hold_out(dataset.sequences, dataset.own_count, trainer.generator, dataset.validation_tails)
+        owners = np.array([owner_hash(salt, visitor) for visitor in dataset.visitors])
+        serving = Serving(
+            ruel_window=recipe.ruel.transformer.window,
+            issr_window=recipe.issr.encoder.window,
+            neighbours=recipe.ruel.neighbours,
+            reach=recipe.ruel.reach,
+            exclude_seen=dataset.repeats_are_rare,
+        )
+        cases = winnable_cases(holdout.whole, holdout.fitting, owners, serving.exclude_seen)
+        return cls(holdout, owners, cases, serving, trainer)
+
+    def head_cases(self, later_share: float) -> Cases:
+        """With newcomers. Where each item is had once, some want a later item, as the encoders' did.
+
+        Else the head would trade the rest of a list for its chance at the very next item.
+        """
+        whole, positions, generator = self.holdout.whole, self.holdout.fitting, self.trainer.generator
+        is_later = generator.random(len(positions)) < later_share * self.serving.exclude_seen
+        wanted = np.where(is_later, later_positions(whole, positions - 1), positions)
+        cases = winnable_cases(whole, positions, self.owners, self.serving.exclude_seen, wanted)
+        return cases.with_newcomers(generator)
+
+    @torch.no_grad()
+    def rank_quality(self, model: SequenceModel, predict: Predictor = lambda states, _: states) -> float:
+        """NDCG with no cut-off, which is less noisy than at 10. It is level if there are too few cases."""
+        if len(self.cases) < FEWEST_CASES:
+            return 0.0
+        table, ranks = model.table(), []
+        targets = model.targets.weight if model.targets else table
+        for chunk in next(self.cases.chunks(CHECK_CASES)).chunks(CHECK_BATCH):
+            items, last = model.pad([context.history for context in chunk.contexts])
+            with mixed_precision(model.device):
+                queries = predict(model.states(table[items], chunk.sequences, last), chunk.sequences)
+            logits = queries.float() @ targets.T
+            logits[excluded_cells(chunk.contexts)] = -torch.inf
+            ranks.append((logits >= logits[np.arange(len(chunk)), chunk.targets, None]).sum(1))
+        return float((1 / torch.log2(1 + torch.cat(ranks))).mean())
