@@ -90,6 +90,8 @@ def session_retrieval(bundle: Bundle, dataset: Dataset, seed: int) -> Figures:
     sequences, generator = dataset.sequences, np.random.default_rng(seed)
     starts = sequences.followed(SESSION_LENGTH - 1)[::SESSION_LENGTH][:MOST_SESSIONS]
     sessions = [sequences.items[start : start + SESSION_LENGTH] for start in starts]
+    if not sessions:
+        return {}
     # A masked item is -1, which picks this last row of zeros.
     vectors = np.pad(bundle.ruel.vectors, [(0, 1), (0, 0)])
     encoder = SequenceEncoder(replace(bundle.ruel, vectors=vectors), SESSION_LENGTH)

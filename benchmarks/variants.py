@@ -61,7 +61,10 @@ def issr_variants(paper: Recipe) -> list[Variant]:
         ),
         Variant("Transformer", changed(graph=no_graph, **transformer), ".1320, .5156"),
         Variant("Transformer over both graphs", changed(**transformer), ".1558, .5621"),
-        *(Variant(f"Width {width}", changed(encoder={"width": width})) for width in (16, 32, 128)),
+        *(
+            Variant(f"Width {width}", changed(encoder={"width": width, "attention_width": width}))
+            for width in (16, 32, 128)
+        ),
     ]
 
 

@@ -69,11 +69,16 @@ def paper(sequences: Sequences) -> Recipe:
         weight_decay=0,
         optimiser="adam",
     )
+    # The paper's momentum needs thousands of steps to forget the key encoder's random start.
+    first_steps = (
+        ContrastSettings.first_stage * schedule.epochs * len(sequences.items) / schedule.batch_positions
+    )
+    momentum = float(np.clip(round(1 - 4 / first_steps, 4), 0, ContrastSettings.momentum))
     ruel = replace(
         base,
         schedule=schedule,
         loss=replace(base.loss, later_share=0),
-        contrast=ContrastSettings(),
+        contrast=ContrastSettings(momentum=momentum),
         neighbours=10,
         reach=Reach(before=19, after=0),
     )

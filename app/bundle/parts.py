@@ -79,7 +79,7 @@ class ItemGraph:
     counts: np.ndarray
     """[edges, 3]"""
     totals: np.ndarray
-    """[N, 3] the sums over all of an item's edges, the weak ones too."""
+    """[N, 3] the sums over an item's edges, with the direct ones that are too weak to keep."""
     popularity: np.ndarray
     """[N, 3] visitors: all; with older ones counting for less; and by how near their sequence's end."""
 

@@ -25,6 +25,12 @@ FEATURES = (
 )
 """The head's inputs, in order. They are part of the model format: a head of format 1 takes the first 14."""
 
+SHARES = (
+    *("votes_before", "votes_next", "votes_later"),
+    *("next_short", "next_long", "nearby_short", "nearby_long", "two_hops_short", "two_hops_long"),
+)
+POPULARITIES = ("popularity", "recent_popularity", "closing_popularity")
+
 PROPOSALS = 60
 """From each of the four parts. They overlap, which leaves about 150 candidates."""
 
@@ -48,6 +54,7 @@ class Shortlister:
     issr: SequenceEncoder
     graph: ItemGraph
     reach: Reach
+    features: tuple[str, ...] = FEATURES
 
     def shortlists(self, contexts: Sequence[Context]) -> list[Shortlist]:
         parts = zip(
@@ -73,31 +80,29 @@ class Shortlister:
         votes = tally(ruel.items + item_count * groups, ruel.weights, 3 * item_count).reshape(3, -1)
         shares = np.log1p(SHARE_SCALE * np.concatenate([part.take(items, axis=1) for part in (votes, edges)]))
         popularity = np.log1p(self.graph.popularity.take(items, axis=0)).T
-        ruel_chances = _log_softmax(ruel.scores[items])
-        vectors = self.ruel.encoder.vectors
+        ruel_chances, vectors = _log_softmax(ruel.scores[items]), self.ruel.encoder.vectors
         likeness = unit(vectors.take(latest, axis=0)) @ unit(vectors.take(items, axis=0)).T
         is_seen = latest[:, None] == items  # [latest, items], as is `likeness`.
-        rows = (
-            *(ruel_chances, _log_softmax(issr[items]), *shares[:7]),
-            *(
-                SEEN_DECAY[: len(latest)] @ is_seen,
-                *popularity[:2],
-                np.log(len(history)),
-                ruel.best_similarity,
-            ),
-            *(
-                likeness[0],
-                likeness[:RECENT_ITEMS].max(0),
-                likeness.mean(0),
-                is_seen[0],
-                np.log1p(is_seen.sum(0)),
-            ),
-            *(ruel_chances.max(initial=-np.inf), np.log1p(self.graph.popularity[latest[0], 0])),
-            *(*shares[7:], *popularity[2:]),
-        )
-        features = np.empty((len(rows), len(items)), np.float32)
-        for feature, row in zip(features, rows, strict=True):
-            feature[:] = row
+        values = {
+            "ruel": ruel_chances,
+            "issr": _log_softmax(issr[items]),
+            "confidence": ruel_chances.max(initial=-np.inf),
+            "best_similarity": ruel.best_similarity,
+            "history_length": np.log(len(history)),
+            "latest_popularity": np.log1p(self.graph.popularity[latest[0], 0]),
+            "like_latest": likeness[0],
+            "like_recent": likeness[:RECENT_ITEMS].max(0),
+            "like_history": likeness.mean(0),
+            "is_latest": is_seen[0],
+            "seen_lately": SEEN_DECAY[: len(latest)] @ is_seen,
+            "visits": np.log1p(is_seen.sum(0)),
+            # A graph of format 1 lacks the last of these, and its head does not ask for them.
+            **dict(zip(SHARES, shares, strict=False)),
+            **dict(zip(POPULARITIES, popularity, strict=False)),
+        }
+        features = np.empty((len(self.features), len(items)), np.float32)
+        for row, name in zip(features, self.features, strict=True):
+            row[:] = values[name]
         return Shortlist(items, features.T)
 
 

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from app.bundle.manifest import owner_hash
 from app.bundle.parts import Bundle
 from app.bundle.vocabulary import UNKNOWN
-from app.engine.blend import Shortlister
+from app.engine.blend import FEATURES, Shortlister
 from app.engine.context import Context, excluded_part
 from app.engine.covisit import DIRECT, covisits
 from app.engine.query import MODELS, Fallback, ModelName, Query, RankedItem, Ranking
@@ -41,8 +41,9 @@ class Engine:
         transformer = SequenceEncoder(bundle.ruel, serving.ruel_window)
         self._ruel = Ruel(transformer, bundle.memory, Network(bundle.selector), serving)
         self._issr = SequenceEncoder(bundle.issr, serving.issr_window)
-        self._shortlister = Shortlister(self._ruel, self._issr, bundle.graph, serving.reach)
         self._head = Network(bundle.head)
+        features = FEATURES[: self._head.shapes["features"][1]]
+        self._shortlister = Shortlister(self._ruel, self._issr, bundle.graph, serving.reach, features)
         recent = bundle.graph.popularity[:, 1]
         self._popularity = recent / recent.sum()
         self._batch = int(np.clip(BATCH_SCORES // len(recent), 1, MAX_BATCH))
@@ -113,8 +114,8 @@ class Engine:
         return [RankedItem(ids[row], score, titles[row] or None) for row, score in chosen]
 
     def _score_blend(self, contexts: Sequence[Context]) -> list[Scored]:
-        shortlists, (_, width) = self._shortlister.shortlists(contexts), self._head.shapes["features"]
-        return [Scored(items, self._head(features=features[:, :width])[0]) for items, features in shortlists]
+        shortlists = self._shortlister.shortlists(contexts)
+        return [Scored(items, self._head(features=features)[0]) for items, features in shortlists]
 
     def _score_ruel(self, contexts: Sequence[Context]) -> list[Scored]:
         return list(map(_top, contexts, (result.scores for result in self._ruel.score(contexts))))
@@ -124,7 +125,7 @@ class Engine:
 
     def _score_covisit(self, contexts: Sequence[Context]) -> list[Scored]:
         fill = POPULAR_FILL * self._popularity
-        return [_top(c, covisits(self._bundle.graph, c.history)[DIRECT].mean(0) + fill) for c in contexts]
+        return [_top(c, covisits(self._bundle.graph, c.history, DIRECT).mean(0) + fill) for c in contexts]
 
     def _score_popular(self, contexts: Sequence[Context]) -> list[Scored]:
         return [_top(context, self._popularity) for context in contexts]

@@ -1,8 +1,8 @@
 """RUEL's attentive selector and predictor as published (sections 5.3.2 and 5.3.3), over whole sessions.
 
-Two things differ. Equation 4 adds the visitor's term, which cancels in the softmax, so here it is a product.
-And the memory keeps states at unit length. The encoder ends in a layer norm, which gives them all nearly
-one length, so that only changes equation 6 by a constant.
+Equation 4 adds the visitor's term, which cancels in the softmax, so here it is a product. Equation 6 differs
+by a constant: it is divided by k, and the memory keeps states at unit length, while the encoder's last layer
+norm gives them all nearly one length anyway.
 """
 
 import torch
@@ -16,7 +16,7 @@ class SessionSelector(nn.Module):
     def __init__(self, width: int, attends: bool) -> None:
         super().__init__()
         self.attend = nn.Linear(width, width, bias=False)
-        self.sharpness = attends / STATE_SCALE  # At zero, the softmax is a plain average.
+        self.sharpness = 1 / STATE_SCALE if attends else 0  # At zero, the softmax is a plain average.
         hidden, output = nn.Linear(2 * width, 2 * width, bias=False), nn.Linear(2 * width, width, bias=False)
         # It starts as relu(h_u) - relu(-h_u). From random weights, it takes many epochs to get back to h_u.
         hidden.weight.data = torch.tensor([[1.0, 0], [-1, 0]]).kron(torch.eye(width))

@@ -1,17 +1,18 @@
 """Keeping a run's progress on disk, so that the same command can take it up after a kill."""
 
-import os
 import shutil
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from pickle import UnpicklingError
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 import torch
+from filelock import FileLock
+from torch import nn
 from xxhash import xxh3_64_hexdigest, xxh3_128
 
+from app.durable import sync
 from offline.data.dataset import Dataset
 from offline.progress import say
 from offline.settings import Recipe
@@ -36,29 +37,33 @@ class Checkpoints:
             digest.update(array.tobytes())
         return cls(store / FOLDER, digest.hexdigest())
 
-    def load(self, stage: str) -> dict[str, Any] | None:
+    def load(self, stage: str, module: nn.Module) -> dict[str, Any] | None:
         try:
             saved = torch.load(self._path(stage), map_location="cpu", weights_only=True)
         except (OSError, RuntimeError, EOFError, UnpicklingError):
             return None  # Missing or damaged, it only means starting the stage again.
-        return saved.get(self.run)
+        return saved.get(self._key(module))
 
-    def save(self, stage: str, progress: dict[str, Any]) -> None:
+    def save(self, stage: str, module: nn.Module, progress: dict[str, Any]) -> None:
+        draft = self.folder / "draft"
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with NamedTemporaryFile(dir=self.folder, delete=False) as draft:
+            with FileLock(self.folder / ".lock"):  # Two runs may share a store.
                 try:
-                    torch.save({self.run: progress}, draft)
-                    draft.flush()
-                    os.fsync(draft.fileno())
-                    Path(draft.name).replace(self._path(stage))
+                    torch.save({self._key(module): progress}, draft)
+                    sync(draft)
+                    draft.replace(self._path(stage))
                 finally:
-                    Path(draft.name).unlink(missing_ok=True)
+                    draft.unlink(missing_ok=True)
         except (OSError, RuntimeError) as error:  # torch reports a failed write as a RuntimeError.
             say(f"Training goes on, but no checkpoint could be saved in {self.folder}: {error}")
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _key(self, module: nn.Module) -> str:
+        """With the layers, which may change between two commits of one release."""
+        return f"{self.run} {module}"
 
     def _path(self, stage: str) -> Path:
         return self.folder / f"{xxh3_64_hexdigest(stage.encode())}.pt"

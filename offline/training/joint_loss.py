@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from app.bundle.manifest import Serving
 from app.bundle.parts import Memory
@@ -14,6 +14,7 @@ from app.engine.retrieval import retrieve
 from app.engine.ruel import selector_inputs
 from offline.data.sequences import Sequences
 from offline.models.contrast import MomentumContrast
+from offline.models.session_selector import SessionSelector
 from offline.training.softmax_loss import SoftmaxLoss
 from offline.training.windows import Windows, epochs
 
@@ -35,8 +36,9 @@ class JointLoss:
 
     def __call__(self, batch: Windows) -> Tensor:
         windows = [self.sequences.items[start : start + length] for start, length in zip(*batch, strict=True)]
-        total = self.contrast.loss(windows) * len(windows)
-        self.contrast.remember(windows)
+        sequences = self.contrast.model.tensor(self.sequences.sequence_of[batch.starts])
+        total = self.contrast.loss(windows, sequences) * len(windows)
+        self.contrast.remember(windows, sequences)
         return total + self.next_item(batch) if self.next_item else total
 
 
@@ -44,7 +46,7 @@ class JointLoss:
 class Retriever:
     """Equation 7's query, through the engine's own retrieval. Gradients reach the state, never the index."""
 
-    selector: nn.Module
+    selector: SessionSelector
     memory: Memory
     serving: Serving
     owners: np.ndarray

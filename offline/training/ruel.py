@@ -18,7 +18,7 @@ from offline.progress import stage
 from offline.settings import ContrastSettings, RuelSettings
 from offline.training.joint_loss import JointLoss, Retriever
 from offline.training.rankers import fit_selector
-from offline.training.softmax_loss import SoftmaxLoss
+from offline.training.softmax_loss import Predictor, SoftmaxLoss, unchanged
 from offline.training.task import Task
 
 
@@ -64,15 +64,18 @@ def _contrast_first(
     trainer.fit("RUEL's contrastive stage", contrast, JointLoss(contrast, sequences), first_stage)
     encoded, memory = _remember(task, settings, contrast.key_model)
 
-    selector = SessionSelector(width, settings.selector == "attention") if settings.selector else NoSelector()
-    retriever = Retriever(selector, memory, task.serving, task.owners)
-    next_item = SoftmaxLoss(model, sequences, settings.loss, task.serving.exclude_seen, retriever)
+    selector: nn.Module = NoSelector()
+    predictor: Predictor = unchanged
+    if settings.selector:
+        selector = SessionSelector(width, attends=settings.selector == "attention")
+        predictor = Retriever(selector, memory, task.serving, task.owners)
+    next_item = SoftmaxLoss(model, sequences, settings.loss, task.serving.exclude_seen, predictor)
     trainer.fit(
         "RUEL's joint stage",
         nn.ModuleList([contrast, selector]),
         JointLoss(contrast, sequences, next_item),
         settings.schedule,
-        partial(task.rank_quality, model, retriever),
+        partial(task.rank_quality, model, predictor),
     )
     return TrainedRuel(
         export_encoder(model, task.owners), export_selector(selector, task.serving, width), encoded, memory

@@ -17,6 +17,10 @@ Predictor = Callable[[Tensor, np.ndarray], Tensor]
 """From states [B, ..., d], and the sequence of each row [B], to the queries that items are scored against."""
 
 
+def unchanged(states: Tensor, sequences: np.ndarray) -> Tensor:
+    return states
+
+
 def later_positions(sequences: Sequences, positions: np.ndarray) -> np.ndarray:
     """A position a few steps on from each, or its sequence's last."""
     steps = torch.randint(LATER_STEPS[0], LATER_STEPS[1] + 1, positions.shape).numpy()
@@ -35,7 +39,7 @@ class SoftmaxLoss:
         sequences: Sequences,
         settings: Softmax,
         skip_seen: bool,
-        predictor: Predictor = lambda states, _: states,
+        predictor: Predictor = unchanged,
     ) -> None:
         self.model, self.sequences, self.settings = model, sequences, settings
         self.skip_seen, self.predictor = skip_seen, predictor
@@ -57,8 +61,8 @@ class SoftmaxLoss:
         inputs, next_vectors, later_vectors, rival_vectors = self.model.inputs_and_targets(
             *(tensor(group).long() for group in (items[:, :-1], items[:, 1:], later, rivals))
         )
-        owners = self.sequences.sequence_of[batch.starts]
-        states = self.predictor(self.model.states(inputs, owners), owners)
+        sources = self.sequences.sequence_of[batch.starts]
+        states = self.predictor(self.model.states(inputs, sources), sources)
 
         logits = nn.functional.linear(states, rival_vectors, tensor(log_weights))  # [B, L, rivals]
         with torch.no_grad():

@@ -13,7 +13,7 @@ from offline.settings import Recipe
 from offline.training.cases import FEWEST_CASES, Cases, excluded_cells, winnable_cases
 from offline.training.checkpoints import Checkpoints
 from offline.training.hardware import mixed_precision, prepare
-from offline.training.softmax_loss import Predictor, later_positions
+from offline.training.softmax_loss import Predictor, later_positions, unchanged
 from offline.training.trainer import Trainer
 
 CHECK_CASES = 3_000
@@ -59,7 +59,7 @@ class Task:
         return cases.with_newcomers(generator)
 
     @torch.no_grad()
-    def rank_quality(self, model: SequenceModel, predict: Predictor = lambda states, _: states) -> float:
+    def rank_quality(self, model: SequenceModel, predict: Predictor = unchanged) -> float:
         """NDCG with no cut-off, which is less noisy than at 10. It is level if there are too few cases."""
         if len(self.cases) < FEWEST_CASES:
             return 0.0
@@ -71,5 +71,6 @@ class Task:
                 queries = predict(model.states(table[items], chunk.sequences, last), chunk.sequences)
             logits = queries.float() @ targets.T
             logits[excluded_cells(chunk.contexts)] = -torch.inf
-            ranks.append((logits >= logits[np.arange(len(chunk)), chunk.targets, None]).sum(1))
+            beaten = logits < logits[np.arange(len(chunk)), chunk.targets, None]
+            ranks.append((~beaten).sum(1))  # Counted this way, the NaN of a diverged model ranks last.
         return float((1 / torch.log2(1 + torch.cat(ranks))).mean())

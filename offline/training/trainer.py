@@ -55,9 +55,8 @@ class Trainer:
         parts: list[nn.Module | torch.optim.Optimizer] = [module, *optimisers]
         batches = loss.batches(schedule.batch_positions, *self.generator.spawn(1))
 
-        name = f"{title}\n{module}"  # A release with other layers must not take up this one's weights.
         progress: dict[str, Any] = {"legs": 0, "best_score": -np.inf}
-        if self.checkpoints and (saved := self.checkpoints.load(name)):
+        if self.checkpoints and (saved := self.checkpoints.load(title, module)):
             progress = saved
             for part, state in zip(parts, progress.pop("parts"), strict=True):
                 part.load_state_dict(state)
@@ -82,7 +81,8 @@ class Trainer:
                     progress |= {"best_score": score, "best": deepcopy(module.state_dict())}
                 progress |= {"legs": progress["legs"] + 1, "generator": self.generator.bit_generator.state}
                 if self.checkpoints:
-                    self.checkpoints.save(name, progress | {"parts": [part.state_dict() for part in parts]})
+                    states = [part.state_dict() for part in parts]
+                    self.checkpoints.save(title, module, progress | {"parts": states})
         module.eval().load_state_dict(progress["best"])
         module.zero_grad()
         self._reseed()

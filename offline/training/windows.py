@@ -62,8 +62,9 @@ def epochs(
 def sliding(
     sequences: Sequences, window: int, count: int, generator: np.random.Generator
 ) -> Iterator[Windows]:
-    """Shuffled batches of `count`, without end, of the windows that end at each position with a next item."""
+    """Shuffled batches of `count`, without end, of the windows that end at each position with a new step."""
     ends = sequences.followed(1)
+    ends = ends[sequences.is_new_step[ends + 1]]  # Going to and fro must not outvote other visitors.
     while True:
         for lasts in np.array_split(generator.permutation(ends), -(-len(ends) // count)):
             starts = np.maximum(lasts + 1 - window, sequences.starts[sequences.sequence_of[lasts]])

@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 
 from benchmarks import ablations
-from benchmarks.variants import issr_variants, ruel_variants
-from offline.recipes import paper
-from tests.walks import as_read, sequences_of, walks
+from tests.walks import as_read, walks
 
 
-@pytest.mark.parametrize(
-    ("variants", "study"), [(ruel_variants, ablations.ruel_study), (issr_variants, ablations.issr_study)]
-)
-def test_every_variant_is_a_recipe_of_its_own_that_trains_and_ranks(variants, study):
-    recipes = [variant.recipe for variant in variants(paper(sequences_of([0, 1])))]
-    assert len(set(recipes)) == len(recipes)
+@pytest.mark.parametrize(("study", "variants"), [(ablations.ruel_study, 12), (ablations.issr_study, 13)])
+def test_every_variant_trains_a_model_of_its_own_and_is_scored(monkeypatch, study, variants):
+    models, score = set(), ablations._score
 
+    def note_model(bundle, *rest):
+        models.add((bundle.ruel.graph, bundle.issr.graph))
+        return score(bundle, *rest)
+
+    monkeypatch.setattr(ablations, "_score", note_model)
     rows = list(study(as_read(walks(users=40, items=30)), schedule=0, seed=0))
-    assert len(rows) == len(recipes)
+    assert len(rows) == len(models) == variants
     for _, figures in rows:
         assert all(0 < np.mean(values) <= 1 for values in figures.values())

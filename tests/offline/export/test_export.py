@@ -126,7 +126,7 @@ def test_two_hops_join_items_that_no_visitor_had_together(monkeypatch, block):
     monkeypatch.setattr(item_graph, "BLOCK", block)
     graph = item_graph.build_item_graph(sequences_of([0, 1], [1, 2], [1, 2], [1, 2], [3, 4]))
     shares = covisits(graph, np.array([0]))
-    assert shares[DIRECT].any(0).tolist() == [False, True, False, False, False]
+    assert covisits(graph, np.array([0]), DIRECT).any(0).tolist() == [False, True, False, False, False]
     assert shares[4] * (4 / 6 + SMOOTHING) == pytest.approx([1 / 6, 0, 3 / 6, 0, 0])
 
 

@@ -11,6 +11,7 @@ from offline.models.transformer import Transformer
 from offline.settings import ContrastSettings, TransformerSettings
 
 SEQUENCES = list(np.arange(48).reshape(8, 6))
+SOURCES = torch.arange(8, dtype=torch.int32)
 
 
 @given(st.integers(1, 50), st.integers(0, 99))
@@ -39,21 +40,23 @@ def contrast():
 def test_the_key_encoder_follows_by_momentum(contrast):
     before = contrast.key_model.items.weight.clone()
     contrast.model.items.weight.data += 1
-    contrast.remember(SEQUENCES)
+    contrast.remember(SEQUENCES, SOURCES)
     torch.testing.assert_close(contrast.key_model.items.weight, before + 0.1)
 
 
 def test_the_bank_drops_its_oldest_keys_and_gives_negatives(contrast):
-    def loss():
+    def loss(sources=SOURCES):
         contrast.generator = np.random.default_rng(0)
-        return contrast.loss(SEQUENCES)
+        return contrast.loss(SEQUENCES, sources)
 
     without_bank = loss()
-    contrast.remember(SEQUENCES)
+    contrast.remember(SEQUENCES, SOURCES)
     first = contrast.bank[:8].clone()
-    contrast.remember(SEQUENCES)
+    contrast.remember(SEQUENCES, SOURCES)
     torch.testing.assert_close(contrast.bank, torch.cat([first[4:], first[4:], first[:4]]))
-    assert loss() > without_bank
+    assert loss(SOURCES + 8) > loss() > without_bank
+    contrast.bank_sequences[:] = 0
+    torch.testing.assert_close(loss(0 * SOURCES), without_bank)
 
 
 def test_training_brings_two_views_together(contrast):
@@ -61,7 +64,7 @@ def test_training_brings_two_views_together(contrast):
     losses = []
     for _ in range(60):
         optimiser.zero_grad()
-        (loss := contrast.loss(SEQUENCES)).backward()
+        (loss := contrast.loss(SEQUENCES, SOURCES)).backward()
         optimiser.step()
         losses.append(loss.item())
     assert np.mean(losses[-10:]) < np.mean(losses[:5]) / 2

@@ -52,10 +52,17 @@ def test_a_resumed_run_repeats_no_leg_and_ends_as_an_unbroken_one(model, tmp_pat
 @pytest.mark.parametrize(("run", "kept_bytes"), [("another", None), ("run", 0), ("run", 5000)])
 def test_another_runs_checkpoint_or_a_damaged_one_is_overwritten(model, tmp_path, run, kept_bytes):
     expected = fit(model, SCORES, Checkpoints(tmp_path, "run"))
-    (file,) = tmp_path.iterdir()
+    (file,) = tmp_path.glob("*.pt")
     file.write_bytes(file.read_bytes()[:kept_bytes])
     assert fit(model, SCORES, Checkpoints(tmp_path, run)) == expected
-    assert list(tmp_path.iterdir()) == [file]
+    assert list(tmp_path.glob("[!.]*")) == [file]
+
+
+def test_a_model_with_other_layers_starts_afresh_in_the_same_file(model, tmp_path):
+    fit(model, SCORES, Checkpoints(tmp_path, "run"))
+    model.encoder.blocks.pop(0)
+    assert fit(model, SCORES, Checkpoints(tmp_path, "run")) == fit(model, SCORES)
+    assert len(list(tmp_path.glob("*.pt"))) == 1
 
 
 def test_training_goes_on_where_no_checkpoint_can_be_saved(model, tmp_path, capsys):

@@ -22,7 +22,14 @@ def test_windows_with_nothing_to_teach_are_not_batched():
 
 
 def test_a_sliding_window_ends_at_each_step_and_stays_in_its_sequence():
-    sequences = sequences_of([0, 1, 2, 3, 4], [5], [6, 7, 8])
+    sequences = sequences_of([0, 1, 2, 3, 4], [5], [6, 7, 6, 7])
     batch = next(sliding(sequences, 3, 99, np.random.default_rng(0)))
     windows = sorted(list(range(start, start + length)) for start, length in zip(*batch, strict=True))
-    assert windows == [[0], [0, 1], [0, 1, 2], [1, 2, 3], [6], [6, 7]]
+    assert windows == [
+        [0],
+        [0, 1],
+        [0, 1, 2],
+        [1, 2, 3],
+        [6],
+        [6, 7],
+    ]  # The second step from 6 to 7 is not new.
