@@ -32,7 +32,7 @@ def default(sequences: Sequences) -> Recipe:
     sparsity = float(min(_between(events / items, {20: 1, 300: 0}), returns))
     dropout = round(0.1 + 0.4 * sparsity, 2)
     schedule = Schedule(
-        epochs=round(_between(events, {1e3: 30, 1e5: 9, 1e6: 6, 1e7: 2}), 1),
+        epochs=_epochs(events),
         batch_positions=round(_between(events, {1e2: 32, 1e5: 1024, 1e6: 2048})),
         learning_rate=round(_between(events, {1e5: 6e-3, 1e6: 3e-3}), 4),
         weight_decay=round(0.1 + 0.3 * sparsity, 2),
@@ -41,8 +41,17 @@ def default(sequences: Sequences) -> Recipe:
         negatives=None if items <= MOST_RIVALS else round(_between(events, {1e5: 1024, 3e5: MOST_RIVALS})),
         later_share=0.25,
     )
+    # A small, sparse file affords the transformer more passes, which stronger decay makes pay.
+    scarcity = sparsity * _between(events, {1e4: 0, 3e4: 1, 6e4: 1, 1e5: 0})
+    patient = replace(
+        schedule.times(1 + 0.65 * scarcity),
+        learning_rate=schedule.learning_rate * (1 + 0.65 * scarcity),
+        weight_decay=schedule.weight_decay * (1 + scarcity),
+    )
     return Recipe(
-        RuelSettings(TransformerSettings(dropout), schedule, loss),
+        RuelSettings(
+            TransformerSettings(dropout), patient, replace(loss, later_share=0.25 + 0.15 * scarcity)
+        ),
         IssrSettings(GruSettings(dropout), schedule.times(0.6 + 0.3 * sparsity), loss),
     )
 
@@ -63,7 +72,7 @@ def paper(sequences: Sequences) -> Recipe:
     """Each model as published, for fewer epochs. Where a paper gives no value, this has ours."""
     base = default(sequences).ruel
     schedule = Schedule(
-        epochs=base.schedule.epochs,
+        epochs=_epochs(len(sequences.items)),
         batch_positions=min(512, base.schedule.batch_positions),
         learning_rate=2e-3,
         weight_decay=0,
@@ -77,7 +86,7 @@ def paper(sequences: Sequences) -> Recipe:
     ruel = replace(
         base,
         schedule=schedule,
-        loss=replace(base.loss, later_share=0),
+        loss=Softmax(base.loss.negatives),
         contrast=ContrastSettings(momentum=momentum),
         neighbours=10,
         reach=Reach(before=19, after=0),
@@ -99,6 +108,11 @@ RECIPES: dict[RecipeName, Callable[[Sequences], Recipe]] = {
     "large": large,
     "paper": paper,
 }
+
+
+def _epochs(events: int) -> float:
+    """Much data needs few passes."""
+    return round(_between(events, {1e3: 30, 1e5: 9, 1e6: 6, 1e7: 2}), 1)
 
 
 def _between(statistic: float, points: dict[float, float]) -> float:

@@ -14,13 +14,27 @@ from offline.training.checkpoints import Checkpoints
 from tests.walks import as_read, sequences_of, table, walks
 
 
+def visitors(events, items, visits=1):
+    """Each has 10 events, `visits` to an item."""
+    return sequences_of(*(np.arange(events) % items).reshape(-1, 10)[:, np.arange(10) // visits * visits])
+
+
 def test_the_settings_follow_the_size_and_density_of_the_data():
     shapes = (50, 10), (1_000_000, 1_000), (1_000_000, 100_000)
-    tiny, dense, sparse = (default(sequences_of(np.arange(events) % items)).ruel for events, items in shapes)
+    tiny, dense, sparse = (default(visitors(events, items)).ruel for events, items in shapes)
     assert tiny.schedule.epochs > dense.schedule.epochs
     assert tiny.schedule.batch_positions <= 50
     assert sparse.transformer.dropout > dense.transformer.dropout
     assert (dense.loss.negatives, sparse.loss.negatives) == (None, 4096)
+
+
+def test_sparse_data_is_regularised_harder_if_it_is_small_and_less_if_visitors_come_back():
+    small, usual, returning = (
+        default(visitors(events, events // 10, visits)).ruel
+        for events, visits in ((50_000, 1), (100_000, 1), (100_000, 2))
+    )
+    assert small.schedule.weight_decay > usual.schedule.weight_decay > returning.schedule.weight_decay
+    assert usual.transformer.dropout > returning.transformer.dropout
 
 
 def test_the_large_recipe_trains_and_is_recorded():

@@ -12,8 +12,8 @@ from app.engine.query import MODELS, Query
 from app.visitors import Visitor
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT))
-def test_a_version_in_an_earlier_format_opens_whole_and_ranks_as_it_did(number):
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_version_in_any_released_format_opens_whole_and_ranks_as_it_did(number):
     folder = Path(__file__).with_name("released") / f"format_{number}"
     bundle, expected = ModelStore(folder).current(), json.loads((folder / "rankings.json").read_text())
     assert bundle.manifest.format == number
