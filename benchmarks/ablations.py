@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import cyclopts
@@ -38,7 +39,14 @@ Figures = dict[str, np.ndarray]
 """Each metric's value in each case. The first metric is the one that is tested."""
 
 
-def main(*, ruel: Path | None = None, issr: Path | None = None, schedule: float = 1, seed: int = 0) -> None:
+def main(
+    *,
+    ruel: Path | None = None,
+    issr: Path | None = None,
+    schedule: float = 1,
+    rows: int | None = None,
+    seed: int = 0,
+) -> None:
     """Train the `paper` recipe with one setting changed at a time, and print a table for each paper.
 
     Parameters
@@ -49,13 +57,15 @@ def main(*, ruel: Path | None = None, issr: Path | None = None, schedule: float 
         Events for ISSR's table, which is by that paper's split.
     schedule
         What to multiply the recipe's epochs by.
+    rows
+        Stop each table after this many. The first is the full model.
     """
     if not (ruel or issr):
         raise SystemExit("Name a file of events with --ruel, --issr or both.")
     rich.get_console().quiet = True
     for events, study in ((ruel, ruel_study), (issr, issr_study)):
         if events:
-            _print_table(study(read_events(events).frame, schedule, seed))
+            _print_table(islice(study(read_events(events).frame, schedule, seed), rows))
 
 
 def ruel_study(events: pl.DataFrame, schedule: float, seed: int) -> Iterator[tuple[Variant, Figures]]:
