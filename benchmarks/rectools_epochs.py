@@ -12,31 +12,29 @@ from rectools.models import SASRecModel
 
 
 class Stopwatch(Callback):
-    def __init__(self) -> None:
-        self.seconds: list[float] = []
+    """It prints as it goes, because RecTools fits with a copy of the trainer and its callbacks."""
 
     def on_train_epoch_start(self, *_: Any) -> None:
         self.started = time.perf_counter()
 
     def on_train_epoch_end(self, *_: Any) -> None:
-        self.seconds.append(time.perf_counter() - self.started)
+        print(time.perf_counter() - self.started)
 
 
 def main(path: str, epochs: int) -> None:
     events = pd.read_csv(path)
     events[Columns.Weight], events[Columns.Datetime] = 1, pd.to_datetime(events.index, unit="s")
-    stopwatch = Stopwatch()
     trainer = Trainer(
         max_epochs=epochs,
-        callbacks=[stopwatch],
+        callbacks=[Stopwatch()],
         logger=False,
         enable_checkpointing=False,
         enable_progress_bar=False,
+        enable_model_summary=False,
     )
     # Width, blocks, heads, batch size and the softmax loss are RecTools' defaults.
     model = SASRecModel(session_max_len=200, get_trainer_func=lambda: trainer)
     model.fit(Dataset.construct(events))
-    print(*stopwatch.seconds)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from tests.servers import SEGUE
 RIVAL = Path(__file__).with_name("rectools_epochs.py")
 
 
-def main(events: Path, rectools_python: Path, *, epochs: int = 2) -> None:
+def main(events: Path, rectools_python: Path, *, epochs: int = 1) -> None:
     """Time `segue train`, from the file to a published version, and then epochs of RecTools' SASRec.
 
     Parameters
@@ -36,7 +36,7 @@ def main(events: Path, rectools_python: Path, *, epochs: int = 2) -> None:
     printed = subprocess.check_output(
         [rectools_python, "-P", RIVAL, events.resolve(), str(epochs)], text=True
     )
-    epoch = min(map(float, printed.splitlines()[-1].split()))
+    epoch = min(map(float, printed.split()))
     print(f"RecTools' SASRec: {epoch:.0f} s an epoch. Segue took the time of {seconds / epoch:.1f} epochs.")
 
 

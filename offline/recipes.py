@@ -31,9 +31,10 @@ def default(sequences: Sequences) -> Recipe:
     returns = np.interp(1 - sequences.is_first_visit.mean(), [0.03, 0.15], [1, 0.1])
     sparsity = float(min(_between(events / items, {20: 1, 300: 0}), returns))
     dropout = round(0.1 + 0.4 * sparsity, 2)
+    batch = round(_between(events, {1e2: 32, 1e5: 1024, 1e6: 2048}))
     schedule = Schedule(
         epochs=_epochs(events),
-        batch_positions=round(_between(events, {1e2: 32, 1e5: 1024, 1e6: 2048})),
+        batch_positions=min(batch, 32 + events // 8),  # Else a tiny file's run would end in its warm-up.
         learning_rate=round(_between(events, {1e5: 6e-3, 1e6: 3e-3}), 4),
         weight_decay=round(0.1 + 0.3 * sparsity, 2),
     )

@@ -18,13 +18,7 @@ from tests.walks import as_read, table, walks
 
 
 def brief(sequences):
-    recipe = default(sequences)
-    return replace(
-        recipe,
-        transformer_schedule=replace(recipe.transformer_schedule, epochs=3),
-        issr_schedule=replace(recipe.issr_schedule, epochs=3),
-        contrast=replace(recipe.contrast, weights=(0.0,)),
-    )
+    return default(sequences).with_epochs(0.3)
 
 
 @pytest.fixture

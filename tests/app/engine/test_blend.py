@@ -20,6 +20,6 @@ def test_each_feature_stands_under_its_name(bundle, engine):
         (1, 1, np.log(4))
     )
     assert twice["latest_popularity"] == latest["popularity"] > latest["closing_popularity"]
-    assert following["confidence"] == following["ruel"]
+    assert following["confidence"] == features[:, FEATURES.index("ruel")].max()
     for name in ("votes_next", "next_short", "nearby_short"):
         assert following[name] == features[:, FEATURES.index(name)].max()
