@@ -39,7 +39,7 @@ def build_version(
         graph = build_item_graph(holdout.training)
         encoder = SequenceEncoder(ruel.encoder, serving.ruel_window)
         scorer = Ruel(encoder, ruel.memory, Network(ruel.selector), serving)
-        shortlister = Shortlister(scorer, SequenceEncoder(issr, serving.issr_window), graph, serving.reach)
+        shortlister = Shortlister(scorer, SequenceEncoder(issr, serving.issr_window), graph)
         head = export_head(fit_head(shortlister, task.head_cases(recipe.ruel.loss.later_share)))
 
     created = datetime.now(UTC)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.bundle.manifest import Reach
 from app.bundle.parts import ItemGraph
 from app.engine.context import Context
 from app.engine.covisit import RECENT_ITEMS, covisits
@@ -53,7 +52,6 @@ class Shortlister:
     ruel: Ruel
     issr: SequenceEncoder
     graph: ItemGraph
-    reach: Reach
     features: tuple[str, ...] = FEATURES
 
     def shortlists(self, contexts: Sequence[Context]) -> list[Shortlist]:
@@ -76,7 +74,7 @@ class Shortlister:
         proposed[excluded] = False
         items = proposed.nonzero()[0]
 
-        groups = self.reach.offsets.clip(0, 2)
+        groups = self.ruel.serving.reach.offsets.clip(0, 2)
         votes = tally(ruel.items + item_count * groups, ruel.weights, 3 * item_count).reshape(3, -1)
         shares = np.log1p(SHARE_SCALE * np.concatenate([part.take(items, axis=1) for part in (votes, edges)]))
         popularity = np.log1p(self.graph.popularity.take(items, axis=0)).T

@@ -43,7 +43,7 @@ class Engine:
         self._issr = SequenceEncoder(bundle.issr, serving.issr_window)
         self._head = Network(bundle.head)
         features = FEATURES[: self._head.shapes["features"][1]]
-        self._shortlister = Shortlister(self._ruel, self._issr, bundle.graph, serving.reach, features)
+        self._shortlister = Shortlister(self._ruel, self._issr, bundle.graph, features)
         recent = bundle.graph.popularity[:, 1]
         self._popularity = recent / recent.sum()
         self._batch = int(np.clip(BATCH_SCORES // len(recent), 1, MAX_BATCH))
