@@ -25,7 +25,7 @@ def read_catalogue(path: Path, columns: CatalogueColumns = CatalogueColumns()) -
     found = match_columns(source, table.names, chosen)
     id_option = source.option("id-column")
     if "id" not in found:
-        raise not_found(source, table.names, {"item": id_option})
+        raise not_found(source, table.names, {"item ids": id_option})
     attributes = [name for name in table.names if name not in found.values()]
     rows = Rows(source, table, found, attributes)
     if attributes:

@@ -40,6 +40,30 @@ class CatalogueColumns:
     """The catalogue's encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
 
 
+@dataclass(frozen=True)
+class LogColumns:
+    """How to read a log of page views, where its header does not say."""
+
+    visitor_column: str | None = None
+    """The column of visitor ids: its name, or its position counted from 1."""
+    time_column: str | None = None
+    """The column of times: its name or position."""
+    title_column: str | None = None
+    """The column of page titles: its name or position."""
+    url_column: str | None = None
+    """The column of page addresses: its name or position."""
+    text_column: str | None = None
+    """The column of the pages' text: its name or position."""
+    item_column: str | None = None
+    """A column of the catalogue's ids, for the pages that have one: its name or position."""
+    agent_column: str | None = None
+    """The column of user agents, by which bots declare themselves: its name or position."""
+    time_format: str | None = None
+    """A strptime pattern for the times, such as '%d/%m/%Y %H:%M'."""
+    encoding: str | None = None
+    """The file's encoding, if it is not UTF-8 or UTF-16."""
+
+
 _ITEM_IDS = "item_id product_id movie_id"
 _OTHER_ITEM_IDS = """article_id track_id song_id video_id book_id content_id business_id artist_id
     sku sku_id parent_asin asin isbn stock_code iid item product movie"""
@@ -65,17 +89,26 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", re.sub(r":(token|float|\d+)(_seq)?$", "", name.strip().casefold()))
 
 
-USUAL = {role: [plain(name) for name in names.split()] for role, names in _USUAL.items()}
+Names = Mapping[str, Sequence[str]]
 """For each role, the names that it goes by, likeliest first."""
 
 
-def known_names(chosen: Mapping[str, str | None]) -> set[str]:
+def plain_names(spelled: Mapping[str, str]) -> dict[str, list[str]]:
+    return {role: [plain(name) for name in names.split()] for role, names in spelled.items()}
+
+
+USUAL = plain_names(_USUAL)
+
+
+def known_names(chosen: Mapping[str, str | None], usual: Names = USUAL) -> set[str]:
     """The names that mark a line as the header. `chosen` maps each role to the user's option, if any."""
     named = {plain(choice) for choice in chosen.values() if choice and not choice.isdecimal()}
-    return named.union(*(USUAL[role] for role in chosen)) - {""}
+    return named.union(*(usual[role] for role in chosen)) - {""}
 
 
-def match_columns(source: Source, names: Sequence[str], chosen: Mapping[str, str | None]) -> dict[str, str]:
+def match_columns(
+    source: Source, names: Sequence[str], chosen: Mapping[str, str | None], usual: Names = USUAL
+) -> dict[str, str]:
     """Maps each role that the file fills to its column. No column fills two."""
     found: dict[str, str] = {}
     for role, choice in chosen.items():
@@ -86,9 +119,21 @@ def match_columns(source: Source, names: Sequence[str], chosen: Mapping[str, str
             found[role] = name
     for role in chosen:
         free = [name for name in names if name not in found.values()]
-        if role not in found and (usual := _first_match(source, free, role, USUAL[role])):
-            found[role] = usual
+        if role not in found and (match := _first_match(source, free, role, usual[role])):
+            found[role] = match
     return {role: found[role] for role in chosen if role in found}
+
+
+def with_split_time(found: dict[str, str], names: Sequence[str]) -> dict[str, str]:
+    """Some exports split a time over two columns. Adds the other one, as `day` or `offset`."""
+    for name in names:
+        if "time" in found and name not in found.values():
+            time, other = plain(found["time"]), plain(name)
+            if time in ("time", "eventtime") and other in USUAL["day"]:
+                found["day"] = name
+            elif time in USUAL["day"] and other in USUAL["offset"]:
+                found["offset"] = name
+    return found
 
 
 def unnamed(position: int) -> str:
@@ -96,11 +141,11 @@ def unnamed(position: int) -> str:
 
 
 def not_found(source: Source, names: Sequence[str], wanted: Mapping[str, str]) -> SegueError:
-    """`wanted` maps each missing kind of id to the options that can supply it."""
+    """`wanted` maps each missing kind of value to the options that can supply it."""
     has_header = any(name != unnamed(position) for position, name in enumerate(names, 1))
     cause = f"among {listed(names)}" if has_header else "because there is no header row"
     return source.error(
-        f"found no column of {' ids, and none of '.join(wanted)} ids, {cause}. "
+        f"found no column of {', and none of '.join(wanted)}, {cause}. "
         f"Give a name or a position with {', and with '.join(wanted.values())}."
     )
 
@@ -124,9 +169,9 @@ def _chosen_column(source: Source, names: Sequence[str], role: str, choice: str)
 
 
 def _first_match(source: Source, names: Sequence[str], role: str, wanted: Sequence[str]) -> str | None:
-    plain_names = {name: plain(name) for name in names}
+    keys = {name: plain(name) for name in names}
     for key in wanted:
-        matches = [name for name in names if plain_names[name] == key]
+        matches = [name for name in names if keys[name] == key]
         if len(matches) > 1:
             raise source.error(
                 f"columns {listed(matches)} have the same name. "

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from offline.reading.columns import USUAL, EventColumns, known_names, match_columns, not_found, plain
+from offline.reading.columns import EventColumns, known_names, match_columns, not_found, with_split_time
 from offline.reading.formats import open_table
 from offline.reading.ids import clean_ids, settle_guests, settle_placeholders
 from offline.reading.rows import Reading, Rows
@@ -54,20 +54,14 @@ def _find_columns(source: Source, names: list[str], chosen: dict[str, str | None
     found = match_columns(source, names, chosen)
     missing = {}
     if "item" not in found:
-        missing["item"] = source.option("item-column")
+        missing["item ids"] = source.option("item-column")
     if "user" not in found and "session" not in found:
-        missing["user or session"] = f"{source.option('user-column')} or {source.option('session-column')}"
+        missing["user or session ids"] = (
+            f"{source.option('user-column')} or {source.option('session-column')}"
+        )
     if missing:
         raise not_found(source, names, missing)
-    # Some exports split a time over two columns.
-    for name in names:
-        if "time" in found and name not in found.values():
-            time, other = plain(found["time"]), plain(name)
-            if time in ("time", "eventtime") and other in USUAL["day"]:
-                found["day"] = name
-            elif time in USUAL["day"] and other in USUAL["offset"]:
-                found["offset"] = name
-    return found
+    return with_split_time(found, names)
 
 
 def _read_ids(rows: Rows) -> None:

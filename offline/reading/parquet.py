@@ -9,6 +9,11 @@ import polars as pl
 from offline.reading.source import Source
 from offline.reading.table import NESTED, NO_FAULT, json_object, null_if_empty
 
+BLOCK_ROWS = 100_000
+
+ROW = "\0row"
+"""A name that no column of the file has."""
+
 
 class Parquet:
     description = "Parquet"
@@ -24,10 +29,16 @@ class Parquet:
         if attributes is not None:
             selected.append(json_object({name: self._attribute(name) for name in attributes}))
         with self._scan() as frame:
-            yield frame.select(pl.row_index("row") + 1, NO_FAULT, *selected).collect()
+            cells = frame.with_row_index(ROW, 1).select(pl.col(ROW).alias("row"), NO_FAULT, *selected)
+            yield cells.clear().collect()
+            yield from cells.collect_batches(chunk_size=BLOCK_ROWS)
+
+    def _column(self, name: str) -> pl.Expr:
+        """By position, after the row numbers, since polars takes some names for patterns."""
+        return pl.nth(1 + self.names.index(name))
 
     def _cells(self, name: str, is_time: bool) -> pl.Expr:
-        column, kind = pl.nth(self.names.index(name)), self._schema[name]
+        column, kind = self._column(name), self._schema[name]
         if kind.is_nested():
             raise self._source.error(f"column '{name}' {NESTED}")
         if is_time and kind == pl.Datetime:
@@ -35,7 +46,7 @@ class Parquet:
         return null_if_empty((column.fill_nan(None) if kind.is_float() else column).cast(pl.String))
 
     def _attribute(self, name: str) -> pl.Expr:
-        column = pl.nth(self.names.index(name))
+        column = self._column(name)
         return column.bin.encode("base64") if self._schema[name] == pl.Binary else column
 
     @contextmanager

@@ -15,6 +15,8 @@ MAX_DAMAGED_SHARE = 0.1
 ALWAYS_TOLERATED = 2
 """Damaged rows that even a tiny file may have, such as a row of units under the header."""
 
+NO_ROWS = "there are no rows below the header. Check the export that made it."
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -24,6 +26,17 @@ class Reading:
     def summary(self) -> list[str]:
         """What was read, which column was taken for what, and what was dropped and why."""
         return list(self.lines)
+
+
+@dataclass
+class Dropped:
+    """The rows that were dropped for one reason."""
+
+    reason: str
+    fix: str
+    damage: bool
+    count: int
+    first_rows: list[int]
 
 
 class Rows:
@@ -38,12 +51,18 @@ class Rows:
     ) -> None:
         self.source = source
         self.columns = dict(columns)
-        self._names = [name for name in table.names if name not in (attributes or ())]
-        self._description = table.description
+        self._table = table
+        self._attributes = attributes
         self._notes: list[str] = []
-        self.frame = pl.concat(table.blocks(columns, attributes), rechunk=False)
+        self._load()
+
+    def _load(self) -> None:
+        self.frame = pl.concat(self._table.blocks(self.columns, self._attributes), rechunk=False)
         if self.frame.is_empty():
-            raise source.error("there are no rows below the header. Check the export that made it.")
+            raise self.source.error(NO_ROWS)
+        self._drop_faults()
+
+    def _drop_faults(self) -> None:
         self.drop(
             pl.col("fault") == "not a record",
             "only a remark, a total or the header again",
@@ -52,7 +71,7 @@ class Rows:
         )
         self.drop(
             pl.col("fault") == "ragged",
-            f"more than {len(table.names)} cells",
+            f"more than {len(self._table.names)} cells",
             "Put quotes around cells that contain the separator, and name every column in the header.",
             damage=True,
         )
@@ -60,30 +79,42 @@ class Rows:
     def note(self, line: str) -> None:
         self._notes.append(line)
 
+    def anywhere(self, role: str, pattern: str) -> bool:
+        """Whether any cell of a column matches."""
+        return self.frame[role].str.contains(pattern).any()
+
     def drop(self, condition: pl.Expr | pl.Series, reason: str, fix: str, *, damage: bool = False) -> None:
         """Drops the rows that have `reason`. Refuses the file if none is left, or if `damage` is common."""
         mask = self.frame.select(condition.fill_null(False)).to_series()
-        dropped = self.frame["row"].filter(mask)
-        if dropped.is_empty():
-            return
-        total = self.frame.height
-        tolerated = max(ALWAYS_TOLERATED, MAX_DAMAGED_SHARE * total) if damage else total
-        if len(dropped) > tolerated or len(dropped) == total:
-            raise self.source.error(
-                f"{reason}, in {len(dropped):,} of {counted(total, 'row')}. {fix}", dropped[0]
-            )
-        first = ", ".join(map(str, dropped.head(3))) + (", ..." if len(dropped) > 3 else "")
-        places = f"row {first}" if len(dropped) == 1 else f"rows {first}"
-        self.note(f"Dropped {counted(len(dropped), 'row')} with {reason} ({places}).")
-        self.frame = self.frame.filter(~mask)
+        rows = self.frame["row"].filter(mask)
+        if not rows.is_empty():
+            self._record(Dropped(reason, fix, damage, len(rows), rows.head(3).to_list()))
+            self.frame = self.frame.filter(~mask)
+
+    def _record(self, dropped: Dropped) -> None:
+        self._judge(dropped, self.frame.height)
+
+    def _judge(self, dropped: Dropped, total: int) -> None:
+        count, reason = dropped.count, dropped.reason
+        tolerated = max(ALWAYS_TOLERATED, MAX_DAMAGED_SHARE * total) if dropped.damage else total
+        if count > tolerated or count == total:
+            problem = f"{reason}, in {count:,} of {counted(total, 'row')}. {dropped.fix}"
+            raise self.source.error(problem, dropped.first_rows[0])
+        first = ", ".join(map(str, dropped.first_rows)) + (", ..." if count > 3 else "")
+        places = f"row {first}" if count == 1 else f"rows {first}"
+        self.note(f"Dropped {counted(count, 'row')} with {reason} ({places}).")
 
     def reading(self, frame: pl.DataFrame, noun: str) -> Reading:
+        return Reading(frame, self._account(frame.height, noun))
+
+    def _account(self, count: int, noun: str) -> tuple[str, ...]:
         taken = ", ".join(f"{listed([name])} as {role}" for role, name in self.columns.items())
-        opening = f"Read {counted(frame.height, noun)} from {self.source.path} ({self._description})."
+        opening = f"Read {counted(count, noun)} from {self.source.path} ({self._table.description})."
         lines = [opening, f"Took {taken}."]
-        if ignored := [name for name in self._names if name not in self.columns.values()]:
+        used = {*self.columns.values(), *(self._attributes or ())}
+        if ignored := [name for name in self._table.names if name not in used]:
             lines.append(f"Ignored {listed(ignored)}.")
-        return Reading(frame, (*lines, *self._notes))
+        return (*lines, *self._notes)
 
 
 def counted(count: int, noun: str) -> str:

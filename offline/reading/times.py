@@ -48,9 +48,20 @@ def read_times(rows: Rows, pattern: str | None) -> None:
         )
         rows.frame = rows.frame.with_columns(timestamp=pl.lit(None, pl.Int64))
         return
+    parse_times(rows, pattern)
+    describe_times(rows, rows.frame)
+    if ahead := int((rows.frame["timestamp"] > (datetime.now(UTC) - EPOCH) // MICROSECOND).sum()):
+        name = rows.columns["time"]
+        rows.note(f"Found {counted(ahead, 'time')} in the future in '{name}'. A time with no zone is UTC.")
+
+
+def parse_times(rows: Rows, pattern: str | None) -> None:
+    """As `read_times`, for rows that cannot do without a time."""
     cells = rows.frame["time"]
     if cells.dtype == pl.Datetime:
         micros = cells.dt.epoch("us")
+    elif cells.is_null().all():
+        micros = cells.cast(pl.Int64)
     elif pattern:
         micros = _from_pattern(rows, cells, pattern)
     elif _holds_numbers(cells):
@@ -71,20 +82,18 @@ def read_times(rows: Rows, pattern: str | None) -> None:
         f"such as {rows.source.option('time-format')} '%d/%m/%y %H:%M'.",
         damage=True,
     )
-    _describe(rows)
 
 
-def _describe(rows: Rows) -> None:
-    name, times = rows.columns["time"], rows.frame["timestamp"]
-    first, last = rows.frame.select(first=pl.min("timestamp"), last=pl.max("timestamp")).row(0)
-    if _holds_small_numbers(rows.frame["time"]):
+def describe_times(rows: Rows, frame: pl.DataFrame) -> None:
+    """`frame` has `time` and `timestamp`: of every row, or at least of the earliest and the latest."""
+    name = rows.columns["time"]
+    first, last = frame.select(first=pl.min("timestamp"), last=pl.max("timestamp")).row(0)
+    if _holds_small_numbers(frame["time"]):
         rows.note(
             f"The numbers in '{name}' are too small to be dates, but decide the order of events. "
             f"If they are durations, name another column with {rows.source.option('time-column')}."
         )
     rows.note(f"Times run from {_shown(first)} to {_shown(last)} UTC.")
-    if ahead := int((times > (datetime.now(UTC) - EPOCH) // MICROSECOND).sum()):
-        rows.note(f"Found {counted(ahead, 'time')} in the future in '{name}'. A time with no zone is UTC.")
 
 
 def _shown(micros: int) -> str:
@@ -182,8 +191,9 @@ def _slashed_dates(rows: Rows, cells: pl.Series) -> tuple[str, ...]:
     slashed = cells.str.contains(r"^\d\d?[/-]\d\d?[/-]\d{4}")
     if not slashed.any():
         return ()
-    day_first = cells.str.contains(r"^(1[3-9]|[23]\d)[/-]").any()
-    month_first = cells.str.contains(r"^\d\d?[/-](1[3-9]|[23]\d)[/-]").any()
+    role = "day" if "day" in rows.columns else "time"
+    day_first = rows.anywhere(role, r"^(1[3-9]|[23]\d)[/-]")
+    month_first = rows.anywhere(role, r"^\d\d?[/-](1[3-9]|[23]\d)[/-]")
     if day_first == month_first:
         doubt = (
             "mixes day-first and month-first dates" if day_first else "could have the day or the month first"
