@@ -1,0 +1,92 @@
+"""The `segue link` command."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from app.errors import SegueError
+from offline.linking import outputs, report
+from offline.linking.addresses import id_pattern
+from offline.linking.cross_encoder import CrossEncoder, CrossEncoderRanker
+from offline.linking.dictionary import build_dictionary
+from offline.linking.items import Item, parse_items
+from offline.linking.ranker import LinearRanker, Ranker
+from offline.linking.sessions import cut_sessions, numbered
+from offline.linking.settings import LinkSettings
+from offline.linking.spill import spill
+from offline.progress import stage
+from offline.reading.catalogue import read_catalogue
+from offline.reading.columns import CatalogueColumns, LogColumns
+from offline.reading.page_log import PageLog
+
+USUAL_SETTINGS, USUAL_COLUMNS, USUAL_CATALOGUE = LinkSettings(), LogColumns(), CatalogueColumns()
+
+
+def link(
+    log: Path,
+    /,
+    *,
+    items: Path,
+    out: Path,
+    links: Path | None = None,
+    settings: Annotated[LinkSettings, Parameter(name="*", group="Linking")] = USUAL_SETTINGS,
+    columns: Annotated[LogColumns, Parameter(name="*", group="Reading the log")] = USUAL_COLUMNS,
+    catalogue: Annotated[
+        CatalogueColumns, Parameter(name="*", group="Reading the catalogue")
+    ] = USUAL_CATALOGUE,
+) -> None:
+    """Turn a log of page views into anonymous sessions for `segue train --browsing`.
+
+    Parameters
+    ----------
+    log
+        A table with `visitor_id`, `timestamp` and `title`, and optionally `url` and `text`.
+    items
+        The catalogue: item ids, titles and attributes.
+    out
+        Where to write the sessions: Parquet if the name ends in .parquet, otherwise CSV.
+    links
+        Where to write a CSV of `title`, `item_id` and `score` for the pages that were linked.
+    """
+    outputs.check_outputs(filter(None, (out, links)), (log, items))
+    pattern = id_pattern(settings.url_pattern) if settings.url_pattern else None
+    views = PageLog(log, columns, needs_url=pattern is not None)
+    listed = read_catalogue(items, catalogue)
+    report.tell(listed.summary())
+    ids, parsed = listed.frame["item_id"], parse_items(listed.frame)
+    if not (pattern or views.has_ids or any(item.names for item in parsed)):
+        raise SegueError(
+            f"{items}: there are no titles to link to. Name their column with --items-title-column."
+        )
+    outputs.check_ids_survive(ids, out)
+    ranker = _ranker(settings, parsed)
+
+    with outputs.draft_of(out) as draft:
+        with outputs.draft_of(links) if links else nullcontext() as links_draft:
+            with stage("Reading the log"):
+                spilled = spill(views, pattern, draft.parent)
+            report.tell(views.summary())
+            with stage("Linking pages", len(spilled.pages)) as advance:
+                dictionary = build_dictionary(spilled.pages, ids, parsed, ranker, settings.threshold, advance)
+            report.tell(report.of_pages(dictionary))
+            if links_draft:
+                outputs.write_links(dictionary.links, ids, links_draft)
+        if links:
+            report.tell([f"Wrote {links}."])
+
+        with stage("Cutting sessions"):
+            sessions, counts = cut_sessions(spilled.views, dictionary.items, settings)
+        report.tell(report.of_sessions(counts, settings))
+        if sessions.is_empty():
+            raise SegueError(f"{out} was not written, because {report.why_no_sessions(counts)}")
+        outputs.write_sessions(numbered(sessions, ids), draft)
+    report.tell([f"Wrote {out}."])
+
+
+def _ranker(settings: LinkSettings, items: Sequence[Item]) -> Ranker:
+    if settings.cross_encoder and any(item.names for item in items):
+        return CrossEncoderRanker(CrossEncoder(settings.cross_encoder), items)
+    return LinearRanker()
