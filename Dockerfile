@@ -13,7 +13,7 @@ COPY offline offline
 RUN pip wheel --no-deps --wheel-dir /wheel .
 
 FROM base AS trainer
-COPY deploy/install_torch.sh deploy/train.sh /opt/segue/
+COPY deploy/install_torch.sh deploy/schedule.sh deploy/train.sh /opt/segue/
 RUN sh /opt/segue/install_torch.sh pip
 COPY --from=wheel /wheel /wheel
 RUN pip install "$(echo /wheel/*.whl)[demo]"

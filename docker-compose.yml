@@ -16,15 +16,34 @@ services:
     build: {context: ., target: trainer}
     command: [sh, /opt/segue/train.sh]
     working_dir: /data
-    environment:
+    environment: &training
       SEGUE_MODEL_STORE: /var/lib/segue/models
+      SEGUE_DATA_DIR: /var/lib/segue/data
+      SEGUE_REDIS_URL: redis://redis:6379/0
       SEGUE_EVENTS: ${SEGUE_EVENTS:-}
       SEGUE_ITEMS: ${SEGUE_ITEMS:-}
       SEGUE_BROWSING: ${SEGUE_BROWSING:-}
       TRAIN_OPTIONS: ${TRAIN_OPTIONS:-}
-    volumes:
+    volumes: &files
       - models:/var/lib/segue/models
+      - data:/var/lib/segue/data:ro
       - ./data:/data:ro
+    depends_on:
+      redis: {condition: service_healthy}
+
+  scheduler:
+    build: {context: ., target: trainer}
+    command: [sh, /opt/segue/schedule.sh]
+    working_dir: /data
+    environment:
+      <<: *training
+      SEGUE_LIVE_DAYS: ${SEGUE_LIVE_DAYS:-}
+      REFRESH_MINUTES: ${REFRESH_MINUTES:-60}
+      TRAIN_HOURS: ${TRAIN_HOURS:-24}
+    volumes: *files
+    depends_on:
+      trainer: {condition: service_completed_successfully}
+    restart: unless-stopped
 
   segue:
     build: {context: ., target: service}
@@ -41,6 +60,8 @@ services:
       SEGUE_SESSION_DAYS: ${SEGUE_SESSION_DAYS:-}
       SEGUE_USER_DAYS: ${SEGUE_USER_DAYS:-}
       SEGUE_ARCHIVE_SECONDS: ${SEGUE_ARCHIVE_SECONDS:-}
+      SEGUE_LIVE_EVENTS: ${SEGUE_LIVE_EVENTS:-}
+      SEGUE_LIVE_DAYS: ${SEGUE_LIVE_DAYS:-}
     ports:
       - ${BIND_ADDRESS:-127.0.0.1}:${SEGUE_PORT:-8000}:8000
     volumes:

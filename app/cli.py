@@ -10,8 +10,11 @@ from app.errors import SegueError
 cli = App(name="segue", help="Next-item recommendations over HTTP.", version=lambda: version("segue"))
 cli.command("offline.demo:demo", name="demo", help="Train on MovieLens and serve the result.")
 cli.command("offline.train:train", name="train", help="Train every model and publish a version.")
+cli.command("offline.refresh:refresh", name="refresh", help="Add new sessions and items, with no training.")
 cli.command("offline.evaluate:evaluate", name="evaluate", help="Compare the models on held-out events.")
+cli.command("offline.link:link", name="link", help="Turn a log of page views into browsing sessions.")
 cli.command("app.serve:serve", name="serve", help="Serve the current version.")
+cli.command("app.models:models", name="models", help="List the versions, promote one or roll back.")
 
 
 def main() -> None:

@@ -25,7 +25,7 @@ def create_app(settings: Settings) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Context]]:
         gate = Gate(prepare_data_dir(settings), settings)
         async with open_service(settings) as service:
-            complete_openapi(app.openapi(), service.engine.example_history())
+            complete_openapi(app.openapi(), service.release.engine.example_history())
             yield {"context": Context(service, gate, metrics)}
 
     app = FastAPI(

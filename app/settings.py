@@ -63,6 +63,16 @@ class Settings(BaseSettings):
     session_days: Positive = 30
     user_days: Positive = 365
     archive_seconds: Positive = 300
+    live_events: Annotated[int, Field(ge=0, le=10**7)] = 300_000
+    live_days: Positive = 14
+
+    @property
+    def database(self) -> Path:
+        return self.data_dir / "segue.db"
+
+    @property
+    def archive(self) -> Path:
+        return self.data_dir / "archive"
 
     def __init__(self, **values: Any) -> None:
         _refuse_unknown_variables()

@@ -1,31 +1,33 @@
-"""A worker's background duties: watching the store, keeping training users in it, and archiving."""
+"""A worker's background duties: watching the store, archiving, and taking up the current version."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from app.bundle.parts import Bundle
+from app.bundle.versions import ModelStore
 from app.errors import SegueError
+from app.release import Release
 from app.settings import Settings
 from app.store.archive import Archiver
 from app.store.interface import Store, StoreUnavailableError
-from app.store.training_users import keep_users
 
 logger = logging.getLogger(__name__)
 
 WATCH_SECONDS = 1
-"""How soon a worker notices that its store is back, or has come back empty."""
+"""How soon a worker notices that its store is back, perhaps empty, or that another version is current."""
 
 LEASE_TURNS = 2
 """The archive's lease outlasts the wait between turns, so that one worker keeps the job."""
 
 
 class Upkeep:
-    def __init__(self, settings: Settings, bundle: Bundle, store: Store) -> None:
+    def __init__(self, settings: Settings, store: Store) -> None:
         self._settings = settings
-        self._bundle = bundle
         self._store = store
+        self._versions = ModelStore(settings.model_store)
+        self._change_seen = self._versions.last_change()
+        self.release = self._open_release()
         self.ready = False
         """The store has been found in a known format and with the training users. An outage leaves it set."""
         self.fault: str | None = None
@@ -35,21 +37,22 @@ class Upkeep:
     async def running(self) -> AsyncIterator[None]:
         """Prepares the store first. If that is away the worker starts anyway, as it can rank without it."""
         await self._prepare()
-        duties = [asyncio.create_task(self._watch()), asyncio.create_task(self._archive())]
+        await self.release.start()
+        duties = [
+            asyncio.create_task(duty()) for duty in (self._watch, self._archive, self._take_up_versions)
+        ]
         try:
             yield
         finally:
             for duty in duties:
                 duty.cancel()
             await asyncio.wait(duties)
+            await self.release.stop()
 
     async def _prepare(self) -> None:
-        manifest, count = self._bundle.manifest, len(self._bundle.histories.user_ids)
         try:
             await self._store.check()
-            await keep_users(
-                self._store, manifest.version, manifest.created, count, self._bundle.user_histories
-            )
+            await self.release.keep_users()
         except StoreUnavailableError as error:
             self._report(str(error))
         else:
@@ -66,7 +69,7 @@ class Upkeep:
                 self._report(str(error))
 
     async def _archive(self) -> None:
-        archiver = Archiver(self._store, self._settings.data_dir / "archive")
+        archiver = Archiver(self._store, self._settings.archive)
         while True:
             try:
                 if self.ready and not self.fault:
@@ -74,6 +77,35 @@ class Upkeep:
             except Exception:
                 logger.exception("The log could not be archived. It keeps its events until it can be.")
             await asyncio.sleep(self._settings.archive_seconds)
+
+    async def _take_up_versions(self) -> None:
+        while True:
+            await asyncio.sleep(WATCH_SECONDS)
+            change, follower = self._versions.last_change(), self.release.follower
+            if self.fault or (change == self._change_seen and not (follower and follower.memory.is_spent)):
+                continue
+            try:
+                await self._swap()
+            except StoreUnavailableError:
+                continue
+            except Exception as error:
+                unforeseen = not isinstance(error, SegueError)
+                logger.error(
+                    "Version %s goes on serving. %s", self.release.version, error, exc_info=unforeseen
+                )
+            self._change_seen = change
+
+    async def _swap(self) -> None:
+        """The old release answers until the new one is ready in every way."""
+        new = await asyncio.to_thread(self._open_release)
+        await new.keep_users()
+        await new.start()
+        old, self.release = self.release, new
+        await old.stop()
+        logger.info("Serving version %s.", new.version)
+
+    def _open_release(self) -> Release:
+        return Release(self._versions.current(), self._store, self._settings)
 
     def _report(self, fault: str | None) -> None:
         if fault and not self.fault:

@@ -16,6 +16,7 @@ from app.engine.engine import Engine
 from app.engine.query import ModelName, Query
 from app.engine.retrieval import unit
 from app.engine.runtime import SequenceEncoder
+from benchmarks.scoring import print_headings, print_row
 from benchmarks.variants import Variant, issr_variants, ruel_variants
 from offline.data.dataset import Dataset, assemble
 from offline.evaluation.accuracy import metrics, paper_metrics, target_ranks
@@ -77,7 +78,7 @@ def ruel_study(events: pl.DataFrame, schedule: float, seed: int) -> Iterator[tup
         bundle = replace(
             host,
             manifest=host.manifest.model_copy(update={"serving": task.serving}),
-            ruel=trained.encoder,
+            ruel=task.lending.encoder(trained.encoder),
             selector=trained.selector,
             memory=trained.encoded.memory(dataset.sequences.lengths)[0],
         )
@@ -91,7 +92,8 @@ def issr_study(events: pl.DataFrame, schedule: float, seed: int) -> Iterator[tup
     known = metrics(TOP) | paper_metrics(TOP)
     measured = {f"{name}@{TOP}": known[name] for name in ("Recall", "hit-normalised NDCG", "NDCG")}
     for variant in issr_variants(paper(dataset.sequences).with_epochs(schedule)):
-        encoder = train_issr(Task.of(dataset, variant.recipe, seed, SALT), variant.recipe.issr)
+        task = Task.of(dataset, variant.recipe, seed, SALT)
+        encoder = task.lending.encoder(train_issr(task, variant.recipe.issr))
         yield variant, _score(replace(host, issr=encoder), split, "issr", measured)
 
 
@@ -104,7 +106,7 @@ def session_retrieval(bundle: Bundle, dataset: Dataset, seed: int) -> Figures:
         return {}
     # A masked item is -1, which picks this last row of zeros.
     vectors = np.pad(bundle.ruel.vectors, [(0, 1), (0, 0)])
-    encoder = SequenceEncoder(replace(bundle.ruel, vectors=vectors), SESSION_LENGTH)
+    encoder = SequenceEncoder.of(replace(bundle.ruel, vectors=vectors), SESSION_LENGTH)
     queries, keys = (
         unit(encoder.states([Context(items, items, [], TOP) for items in group]))
         for group in (sessions, [augment(items, generator) for items in sessions])
@@ -133,11 +135,10 @@ def _print_table(rows: Iterator[tuple[Variant, Figures]]) -> None:
     for variant, figures in rows:
         tested = next(iter(figures.values()))
         if full is None:
-            full, headings = tested, ["Variant", *figures, "p", "The paper"]
-            print("\n|", " | ".join(headings), "|\n" + "|---" * len(headings) + "|")
+            full = tested
+            print_headings("Variant", *figures, "p", "The paper")
         p = "" if tested is full else f"{paired_p(tested - full):.3f}"
-        cells = [variant.name, *(f"{values.mean():.4f}" for values in figures.values()), p, variant.published]
-        print("|", " | ".join(cells).replace("0.", "."), "|", flush=True)
+        print_row(variant.name, *(values.mean() for values in figures.values()), p, variant.published)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Compose's trainer: the files that SEGUE_EVENTS, SEGUE_ITEMS and SEGUE_BROWSING name, or else the demo.
 # It runs at every `docker compose up`, so it trains only on files that it has not just trained on.
+# With --scheduled it trains in any case.
 set -eu
 
 if [ -z "${SEGUE_EVENTS:-}" ]; then
@@ -10,12 +11,11 @@ fi
 stamp=$SEGUE_MODEL_STORE/.trained-on
 inputs=$(sha256sum -- "$SEGUE_EVENTS" ${SEGUE_ITEMS:+"$SEGUE_ITEMS"} ${SEGUE_BROWSING:+"$SEGUE_BROWSING"})
 inputs="$inputs ${TRAIN_OPTIONS:-}"
-if [ -f "$stamp" ] && [ "$inputs" = "$(cat "$stamp")" ]; then
+if [ $# = 0 ] && [ -f "$stamp" ] && [ "$inputs" = "$(cat "$stamp")" ]; then
     echo "The files and options have not changed, so the current version stays."
     exit
 fi
 # xargs splits the options as a shell would, quotes included, but expands nothing in them.
-printf '%s' "${TRAIN_OPTIONS:-}" | xargs segue train "$SEGUE_EVENTS" \
+printf '%s' "${TRAIN_OPTIONS:-}" | xargs segue train "$SEGUE_EVENTS" --archive "$@" \
     ${SEGUE_ITEMS:+--items "$SEGUE_ITEMS"} ${SEGUE_BROWSING:+--browsing "$SEGUE_BROWSING"}
 printf '%s\n' "$inputs" >"$stamp"
-echo "A service that is already running takes this version after: docker compose restart segue"

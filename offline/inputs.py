@@ -1,4 +1,4 @@
-"""The files and options that `segue train` and `segue evaluate` have in common."""
+"""The files and options that the offline commands have in common."""
 
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -7,7 +7,10 @@ import polars as pl
 from cyclopts import Parameter, validators
 
 from app.errors import SegueError
+from app.settings import Settings
 from offline.data.dataset import Dataset, assemble
+from offline.data.posted import NO_EVENTS, with_posted
+from offline.data.usefulness import is_harmful
 from offline.progress import say
 from offline.reading.catalogue import read_catalogue
 from offline.reading.columns import CatalogueColumns, EventColumns
@@ -15,13 +18,10 @@ from offline.reading.events import read_events
 from offline.reading.rows import Reading
 from offline.recipes import RecipeName
 
-EventsFile = Annotated[
-    Path,
-    Parameter(
-        help="A table with `item_id`, `user_id` or `session_id` or both, "
-        "and optionally `timestamp` and `type`."
-    ),
-]
+EVENTS = Parameter(
+    help="A table with `item_id`, `user_id` or `session_id` or both, and optionally `timestamp` and `type`."
+)
+EventsFile = Annotated[Path, EVENTS]
 ItemsFile = Annotated[Path | None, Parameter(help="A catalogue: item ids, titles and attributes.")]
 BrowsingFile = Annotated[
     Path | None,
@@ -53,16 +53,29 @@ class Tables(NamedTuple):
     events: pl.DataFrame
     catalogue: pl.DataFrame | None = None
     browsing: pl.DataFrame | None = None
+    log_position: int = 0
+
+    def with_posted(self, settings: Settings) -> "Tables":
+        joined = with_posted(self.events, self.catalogue, settings)
+        for note in joined.notes:
+            say(note)
+        return self._replace(events=joined.events, log_position=joined.log_position)
 
     def dataset(self) -> Dataset:
         dataset = assemble(*self)
+        if is_harmful(dataset):
+            say(
+                "The browsing is left out: it points away from what your own visitors went on to. "
+                "Check that its item ids mean the same as the events'."
+            )
+            dataset = assemble(*self._replace(browsing=None))
         for note in dataset.notes:
             say(note)
         return dataset
 
 
 def read_tables(
-    events: Path,
+    events: Path | None,
     items: Path | None,
     browsing: Path | None,
     columns: EventColumns,
@@ -71,9 +84,9 @@ def read_tables(
 ) -> Tables:
     """Read the files, and say what was made of each."""
     return Tables(
-        _announce(read_events(events, columns)),
-        _announce(read_catalogue(items, catalogue)) if items else None,
-        _announce(read_events(browsing, browsing_columns, option_prefix="browsing-")) if browsing else None,
+        announce(read_events(events, columns)) if events else NO_EVENTS,
+        announce(read_catalogue(items, catalogue)) if items else None,
+        announce(read_events(browsing, browsing_columns, option_prefix="browsing-")) if browsing else None,
     )
 
 
@@ -84,7 +97,7 @@ def no_next_item(events: Path) -> SegueError:
     )
 
 
-def _announce(reading: Reading) -> pl.DataFrame:
+def announce(reading: Reading) -> pl.DataFrame:
     for line in reading.summary():
         say(line)
     return reading.frame

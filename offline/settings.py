@@ -109,10 +109,13 @@ class IssrSettings:
 class Recipe:
     ruel: RuelSettings
     issr: IssrSettings
+    browsing: Literal["training", "memory", "both"] = "both"
+    """Where a browsing file goes: into the encoders' training, into the index and item graph, or both."""
 
     def with_epochs(self, factor: float) -> "Recipe":
         """The same, with `factor` times the epochs."""
-        return Recipe(
-            replace(self.ruel, schedule=self.ruel.schedule.times(factor)),
-            replace(self.issr, schedule=self.issr.schedule.times(factor)),
+        return replace(
+            self,
+            ruel=replace(self.ruel, schedule=self.ruel.schedule.times(factor)),
+            issr=replace(self.issr, schedule=self.issr.schedule.times(factor)),
         )

@@ -1,29 +1,39 @@
 """The `segue train` command."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
 import rich
+from cyclopts import Parameter
 from rich.table import Column, Table
 
 from app.bundle.manifest import Validation
 from app.bundle.versions import ModelStore
+from app.errors import SegueError
+from app.models import StoreOption
 from app.settings import Settings
 from offline import inputs
+from offline.data.visitors import by_visitor
 from offline.pipeline import build_version
 from offline.progress import say
 from offline.recipes import RECIPES
 from offline.training.checkpoints import Checkpoints
 
+Flag = Annotated[bool, Parameter(negative=())]
+
 
 def train(
-    events: inputs.EventsFile,
+    events: Annotated[Path | None, inputs.EVENTS] = None,
     /,
     *,
     items: inputs.ItemsFile = None,
     browsing: inputs.BrowsingFile = None,
     recipe: inputs.RecipeOption = "default",
     seed: inputs.Seed = 0,
-    store: Path | None = None,
+    store: StoreOption = None,
+    archive: Flag = False,
+    scheduled: Flag = False,
     columns: inputs.EventOptions = inputs.USUAL_COLUMNS,
     catalogue: inputs.CatalogueOptions = inputs.USUAL_CATALOGUE,
     browsing_columns: inputs.BrowsingOptions = inputs.USUAL_COLUMNS,
@@ -32,22 +42,40 @@ def train(
 
     Parameters
     ----------
-    store
-        The folder of versions. Left out, it is SEGUE_MODEL_STORE or ./model_store.
+    archive
+        Learn from the events that were posted to the service too, or from those alone. They are found by
+        SEGUE_DATA_DIR and SEGUE_REDIS_URL.
+    scheduled
+        For unattended runs: never undo a rollback, and delete old versions that such runs made.
     """
-    versions = ModelStore(store or Settings().model_store)
+    if not (events or archive):
+        raise SegueError("Name a file of events, or add --archive to train on those posted to the service.")
+    settings = Settings()
+    versions = ModelStore(store or settings.model_store)
+    replacing = versions.current_version() if scheduled else None
+    if scheduled and (hold := versions.hold()):
+        return say(hold)
     versions.check_writable()
-    dataset = inputs.read_tables(events, items, browsing, columns, catalogue, browsing_columns).dataset()
-    if dataset.sequences.lengths.max() < 2:
+
+    tables = inputs.read_tables(events, items, browsing, columns, catalogue, browsing_columns)
+    if archive:
+        tables = tables.with_posted(settings)
+    if not events and by_visitor(tables.events)["sequence"].is_unique().all():
+        raise SegueError(
+            "No visitor has two posted events that can be used, so there is no next item to learn."
+        )
+    dataset = tables.dataset()
+    if events and dataset.sequences.lengths.max() < 2:
         raise inputs.no_next_item(events)
 
-    settings = RECIPES[recipe](dataset.sequences)
-    checkpoints = Checkpoints.of(versions.path, dataset, settings, seed)
-    bundle = build_version(dataset, settings, seed, versions.salt(), checkpoints)
-    versions.publish(bundle)
+    chosen = RECIPES[recipe](dataset.sequences)
+    checkpoints = Checkpoints.of(versions.path, dataset, chosen, seed)
+    bundle = build_version(dataset, chosen, seed, versions.salt(), checkpoints)
+    bundle = replace(bundle, manifest=bundle.manifest.model_copy(update={"scheduled": scheduled}))
+    versions.publish(bundle, replacing)
     checkpoints.clear()
     say(f"Published version {bundle.manifest.version} in {versions.path}.")
-    _show(bundle.manifest.validation)
+    return _show(bundle.manifest.validation)
 
 
 def _show(validation: Validation) -> None:

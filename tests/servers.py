@@ -56,6 +56,7 @@ class Process:
         self.command = []
         self.environment = None
         self._output = self.folder / f"{self.port}.log"
+        self._output.touch()
 
     def __enter__(self):
         self.start()

@@ -4,6 +4,7 @@ import hmac
 import logging
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -46,7 +47,7 @@ class Caller:
         """A token is not: it is in a visitor's hands, and proves only who they are."""
         return self.role in ("admin", "server")
 
-    def require(self, visitors: list[Visitor]) -> None:
+    def require(self, visitors: Sequence[Visitor]) -> None:
         if self.trusted:
             return
         for visitor in visitors:

@@ -23,7 +23,7 @@ async def readiness(context: WorkerContext) -> dict[str, str]:
     service = context.service
     if not service.upkeep.ready:
         raise ApiError(503, "not_ready", "The store cannot be used yet. The service's log says why.")
-    return {"status": "degraded" if service.upkeep.fault else "ok", "model_version": service.version}
+    return {"status": "degraded" if service.upkeep.fault else "ok", "model_version": service.release.version}
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

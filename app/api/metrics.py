@@ -51,7 +51,15 @@ class _Scrape:
 
     def collect(self) -> Iterator[Metric]:
         yield from self.counts.collect()
-        yield InfoMetricFamily("segue_model", "The version being served", {"version": self.service.version})
+        release = self.service.release
+        yield InfoMetricFamily("segue_model", "The version being served", {"version": release.version})
+        if live := release.follower:
+            yield GaugeMetricFamily(
+                "segue_live_events", "Events in live memory", live.memory.ring.is_alive.sum()
+            )
+            yield GaugeMetricFamily("segue_live_waiting_events", "Those not yet encoded", live.waiting)
+            yield GaugeMetricFamily("segue_live_lag_seconds", "How far live memory is behind", live.lag)
+            yield GaugeMetricFamily("segue_live_floods", "Senders that it ignores", live.memory.floods)
         yield GaugeMetricFamily("segue_store_up", "Whether the store answers", not self.service.upkeep.fault)
 
 

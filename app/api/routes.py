@@ -1,15 +1,15 @@
 """The routes that a site calls."""
 
-import secrets
 from typing import Any
 
 from fastapi import APIRouter, Response
 
+from app.api.answers import answer
 from app.api.context import AdmittedCaller, DirectRoute, WorkerContext
 from app.api.errors import json_response
 from app.api.intake import sift
 from app.api.schemas import EventsRequest, Failure, Receipt, Recommendation, RecommendRequest
-from app.engine.query import Query, RankedItem
+from app.engine.explain import TRIED_ITEMS
 
 FAILURES: dict[int | str, dict[str, Any]] = {
     401: {"model": Failure, "description": "The key or token is missing or not valid"},
@@ -25,23 +25,13 @@ router = APIRouter(route_class=DirectRoute, responses=FAILURES)
 @router.post("/recommend", response_model=Recommendation)
 async def recommend(body: RecommendRequest, caller: AdmittedCaller, context: WorkerContext) -> Response:
     """What a visitor will want next, from a `history` or from the events of a session or user."""
-    visitors = body.visitors
-    caller.require(visitors)
-    query = Query(body.history or (), body.count, body.model or "blend", body.exclude_seen, visitors)
+    query = body.query()
+    caller.require(query.visitors)
+    if query.explain:
+        context.gate.charge(caller, TRIED_ITEMS)
     ranking, fallback = await context.service.recommend(query, look_up=body.history is None)
     context.metrics.recommendations(ranking.model, fallback or "none").inc()
-    return json_response(
-        {
-            "recommendation_id": secrets.token_hex(16),
-            "items": [_item(item) for item in ranking.items],
-            "model": ranking.model,
-            "model_version": context.service.version,
-            "variant": None,
-            "fallback": fallback,
-            "unknown_items": ranking.unknown_items,
-            "next_cursor": None,
-        }
-    )
+    return json_response(answer(ranking, fallback, query.explain, caller.role == "admin"))
 
 
 @router.post(
@@ -60,9 +50,3 @@ async def events(body: EventsRequest, caller: AdmittedCaller, context: WorkerCon
     context.metrics.events("duplicate").inc(receipt.duplicates)
     context.metrics.events("rejected").inc(len(rejected))
     return json_response(receipt.model_dump())
-
-
-def _item(item: RankedItem) -> dict[str, object]:
-    if item.title is None:
-        return {"item_id": item.item_id, "score": item.score}
-    return {"item_id": item.item_id, "score": item.score, "title": item.title}

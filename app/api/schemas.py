@@ -16,7 +16,7 @@ from pydantic import (
 )
 from pydantic_core import core_schema
 
-from app.engine.query import MAX_COUNT, ModelName
+from app.engine.query import MAX_COUNT, ModelName, Query
 from app.service import Reason
 from app.store.events import visitors_of
 from app.visitors import MAX_HISTORY, MAX_ID_LENGTH, Visitor
@@ -43,6 +43,7 @@ Id = Annotated[
         {"anyOf": [{"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}, {"type": "integer"}]}
     ),
 ]
+Ids = Annotated[list[Id], Field(max_length=MAX_HISTORY, fail_fast=True)]
 
 
 def _since_1970(time: datetime) -> datetime:
@@ -75,20 +76,77 @@ class FromVisitor(Shape):
 
 
 class RecommendRequest(FromVisitor):
-    history: Annotated[list[Id], Field(max_length=MAX_HISTORY, fail_fast=True)] | None = None
+    history: Ids | None = None
     """Item ids, oldest first. If given, it is used in place of the stored history."""
     count: int = Field(10, ge=1, le=MAX_COUNT, strict=True)
     model: ModelName | None = None
     """Left out, it is `blend`."""
     exclude_seen: StrictBool | None = None
     """Whether to leave out the items of the history. Left out, it follows the training data."""
+    exclude: Ids | None = None
+    """Items to keep out of the answer."""
+    only: Ids | None = None
+    """The items that the answer may hold."""
+    explain: StrictBool | None = None
+    """Whether to say why each item is there. The admin key also gets the retrieved sessions."""
+
+    def query(self) -> Query:
+        return Query(
+            history=self.history or (),
+            count=self.count,
+            model=self.model or "blend",
+            exclude_seen=self.exclude_seen,
+            visitors=self.visitors,
+            exclude=self.exclude or (),
+            only=self.only,
+            explain=bool(self.explain),
+        )
 
 
-class Item(Shape):
+class Named(Shape):
     item_id: str
-    score: float
     title: str | None = None
     """Present if the catalogue has one."""
+
+
+class Cause(Named):
+    effect: float
+    """How much of its lead over the other candidates the item would lose without this one."""
+
+
+class Part(Shape):
+    score: float
+    """What it adds to the baseline."""
+    share: float
+    """Its size, as a share of all the parts' sizes."""
+
+
+class Explanation(Shape):
+    because: list[Cause]
+    """Up to 3 items of the history, strongest first."""
+    similar_sessions: int | None
+    """How many retrieved sessions hold the item. Without the admin key, it is null below 5."""
+    baseline: float
+    """The candidates' mean score. With the parts it adds up to the item's."""
+    parts: dict[str, Part]
+
+
+class Item(Named):
+    score: float
+    explanation: Explanation | None = None
+
+
+class Selected(Named):
+    weight: float
+
+
+class RetrievedSession(Shape):
+    similarity: float
+    weight: float
+    """The sum of its items' weights."""
+    match: int
+    """The place in `items` at which the session was like this visitor's."""
+    items: list[Selected]
 
 
 class Recommendation(Shape):
@@ -104,6 +162,8 @@ class Recommendation(Shape):
     unknown_items: list[str]
     """The items of the history that this version does not know."""
     next_cursor: str | None
+    retrieved_sessions: list[RetrievedSession] | None = None
+    """Present with `explain` and the admin key."""
 
 
 class PostedEvent(FromVisitor):

@@ -1,16 +1,17 @@
 """What a version says about itself, in `manifest.json`."""
 
+import secrets
 from datetime import datetime
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from app.visitors import Visitor
 
-FORMAT = 2
-"""It only adds to format 1: `reach`, an encoder's optional parts, graph columns and features of the head."""
+FORMAT = 3
+"""Each format only adds to the one before: fields with defaults, optional parts, columns and features."""
 
 
 class Section(BaseModel):
@@ -58,10 +59,17 @@ class Manifest(Section):
     format: int = FORMAT
     version: str
     created: datetime
+    """When it was trained."""
+    refreshed: datetime | None = None
+    """When `segue refresh` made it from another version."""
+    trained_as: str | None = None
+    """The version that it goes back to, if it was refreshed."""
+    scheduled: bool = False
+    """Whether it was trained by a schedule, rather than by hand."""
     encoder_id: str
     """Equal in versions whose remembered states can be compared with each other."""
     log_position: int
-    """The last entry of the event log that this version includes; 0 for none."""
+    """The last entry of the event log that this version includes; 0 if it was made from files alone."""
     latest_time: int | None
     """Of anything that it includes, in microseconds since the epoch. None if its events had no times."""
     salt: str
@@ -70,6 +78,24 @@ class Manifest(Section):
     """A record of the recipe and seed. The service does not read it."""
     validation: Validation
     checksums: dict[str, str] = {}
+
+    @property
+    def published(self) -> datetime:
+        return self.refreshed or self.created
+
+    @property
+    def origin(self) -> Literal["train", "schedule", "refresh"]:
+        return "refresh" if self.refreshed else "schedule" if self.scheduled else "train"
+
+    @property
+    def live_start(self) -> int:
+        """The log position after which events are news. A file may hold any that were posted in its time."""
+        created = round(self.created.timestamp() * 1e6)
+        return self.log_position or min(created, self.latest_time or created)
+
+
+def version_name(time: datetime) -> str:
+    return f"{time:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
 def owner_hash(salt: str, visitor: Visitor) -> int:

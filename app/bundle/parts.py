@@ -2,8 +2,7 @@
 
 A field that is None has no file.
 
-Rows of the vocabulary start with the N items that have events, which are the ones that can be ranked.
-Items known only from the catalogue follow.
+The vocabulary has N items. Before format 3, further rows followed for items that had no events.
 """
 
 from collections.abc import Iterator
@@ -48,6 +47,34 @@ class Encoder:
     """[N, d] what states are scored against, if that is not `vectors`."""
     users: Users | None = None
     """If there are any, the graph also takes `user` [B, d], which is zero for a visitor who has none."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """[N] arrays on the items that the encoders never learned. All are zero for the others."""
+
+    is_borrowed: np.ndarray
+    """Its vectors are made of other items'."""
+    is_blank: np.ndarray
+    """It has had nothing to borrow from, so it says nothing in a history."""
+    is_unlisted: np.ndarray
+    """Only posted events vouch for it."""
+    biases: np.ndarray
+    """Added to its logits, as it is less well known than the items that it borrows from."""
+
+    @classmethod
+    def of_trained(cls, count: int) -> "Standing":
+        return cls(*(np.zeros(count, kind) for kind in (bool, bool, bool, np.float32)))
+
+    def extended(self, is_unlisted: np.ndarray) -> "Standing":
+        """With more items, which are yet to borrow."""
+        new = np.ones_like(is_unlisted)
+        return Standing(
+            np.r_[self.is_borrowed, new],
+            np.r_[self.is_blank, new],
+            np.r_[self.is_unlisted, is_unlisted],
+            np.pad(self.biases, (0, len(new))),
+        )
 
 
 @dataclass(frozen=True)
@@ -112,11 +139,13 @@ class Bundle:
     head: bytes
     """ONNX: the blend's candidates' features to their scores."""
     histories: Histories
+    standing: Standing | None = None
+    """Since format 3."""
 
     def user_histories(self) -> Iterator[tuple[str, list[tuple[str, int | None, str]]]]:
         """Each training user's id, and the item id, timestamp and type of each of their events."""
         stored = self.histories
-        ids = self.vocabulary.ids(range(len(self.ruel.vectors)))
+        ids = self.vocabulary.ids(range(stored.items.max(initial=0) + 1))
         types = [stored.type_names[i] for i in range(len(stored.type_names))]
         for user in range(len(stored.user_ids)):
             own = slice(*stored.bounds[user : user + 2])

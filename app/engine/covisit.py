@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from app.bundle.parts import ItemGraph
-from app.engine.scores import tally
+from app.engine.graph import Graph
 
 RECENT_ITEMS = 10
-DECAYS = np.array([[0.3], [0.85]], np.float32) ** np.arange(RECENT_ITEMS)
+DECAYS = np.array([[0.3], [0.85]], np.float32) ** np.arange(RECENT_ITEMS, dtype=np.float32)
 """[2, RECENT_ITEMS] an item's weight by its distance from the end: one short memory and one long."""
 
 EVERY_KIND, DIRECT = slice(None), slice(2)
@@ -16,15 +15,10 @@ SMOOTHING = 2.0
 """Added to an item's total, so that one visitor's path from a rare item is not taken for a certainty."""
 
 
-def covisits(graph: ItemGraph, history: np.ndarray, kinds: slice = EVERY_KIND) -> np.ndarray:
-    """[2 * kinds, N] the shares of these kinds of count, each at both decays."""
-    recent = history[::-1][:RECENT_ITEMS]
-    starts = graph.bounds[recent]
-    degrees = graph.bounds[recent + 1] - starts
-    source = np.arange(len(recent)).repeat(degrees)
-    edges = (starts - degrees.cumsum() + degrees)[source] + np.arange(len(source))
-    shares = graph.counts.take(edges, axis=0) / (graph.totals[recent] + SMOOTHING).take(source, axis=0)
-    weights = shares.T[kinds, None] * DECAYS.take(source, axis=1)  # [kinds, 2 decays, edges]
-    item_count, rows = len(graph.totals), len(DECAYS) * len(weights)
-    slots = graph.neighbours[edges] + item_count * np.arange(rows)[:, None]
-    return tally(slots, weights, rows * item_count).reshape(rows, item_count)
+def covisits(graph: Graph, history: np.ndarray, kinds: slice = EVERY_KIND) -> tuple[np.ndarray, np.ndarray]:
+    """Where the latest items' edges lead [E], and their shares [2 * kinds, E]: each kind at both decays."""
+    recent = graph.part(history[::-1][:RECENT_ITEMS].tolist())
+    source = np.arange(len(recent.totals)).repeat(recent.bounds[1:] - recent.bounds[:-1])
+    shares = (recent.counts / (recent.totals + SMOOTHING).take(source, axis=0)).T[kinds]
+    weights = shares[:, None] * DECAYS.take(source, axis=1)  # [kinds, 2 decays, E]
+    return recent.neighbours, weights.reshape(len(shares) * len(DECAYS), len(source))

@@ -26,12 +26,42 @@ class Query:
     """Whose history this is, so that their own remembered rows are not retrieved."""
     exclude: Sequence[str] = ()
     """More items to keep out of the answer."""
+    only: Sequence[str] | None = None
+    """The items that the answer may hold."""
+    explain: bool = False
 
 
 class RankedItem(NamedTuple):
     item_id: str
     score: float
     title: str | None
+    explanation: "Explanation | None" = None
+
+
+class Part(NamedTuple):
+    score: float
+    """What it adds to the baseline."""
+    share: float
+    """Its size, as a share of all the parts' sizes."""
+
+
+class Explanation(NamedTuple):
+    because: list[RankedItem]
+    """Items of the history, each scored by what the explained item would lose without it."""
+    similar_sessions: int | None
+    """How many of the retrieved sessions vote for the item. None if the model retrieves nothing."""
+    baseline: float
+    """The candidates' mean score."""
+    parts: dict[str, Part]
+
+
+class RetrievedSession(NamedTuple):
+    similarity: float
+    weight: float
+    match: int
+    """The place in `items` that was found to be like the visitor."""
+    items: list[RankedItem]
+    """Each scored by the selector's weight."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +71,6 @@ class Ranking:
     """The model that answered, which is not the one asked for if `fallback` is set."""
     fallback: Fallback | None
     unknown_items: list[str]
+    version: str
+    sessions: list[RetrievedSession]
+    """Other visitors' browsing, if the query asked for explanations."""

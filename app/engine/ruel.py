@@ -1,16 +1,13 @@
 """Scoring with RUEL: encode, retrieve, select and predict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from app.bundle.manifest import Serving
-from app.bundle.parts import Memory
 from app.engine.context import Context
-from app.engine.retrieval import Retrieved, retrieve
-from app.engine.runtime import Network, SequenceEncoder
+from app.engine.knowledge import Knowledge
+from app.engine.retrieval import Memories, Retrieved, retrieve
 from app.engine.scores import tally
 
 
@@ -21,38 +18,33 @@ class RuelScores(NamedTuple):
     """[N]"""
     votes: np.ndarray
     """[N] the selector's weights, summed by item."""
-    items: np.ndarray
-    """[k, W] the retrieved items."""
+    state: np.ndarray
+    """[d] the transformer's own."""
+    found: Retrieved
+    """Without the batch's axis."""
     weights: np.ndarray
-    """[k, W] the selector's weight on each."""
-    best_similarity: float
+    """[k, W] the selector's weight on each retrieved item."""
 
 
-def selector_inputs(memory: Memory, states: np.ndarray, found: Retrieved) -> dict[str, np.ndarray]:
+def selector_inputs(memories: Memories, states: np.ndarray, found: Retrieved) -> dict[str, np.ndarray]:
     return {
         "state": states,
-        "retrieved": memory.states.take(found.rows, axis=0),
+        "retrieved": memories.take("states", found.rows),
         "present": found.present,
         "seen": found.seen,
         "similarity": found.similarity,
     }
 
 
-@dataclass(frozen=True)
-class Ruel:
-    encoder: SequenceEncoder
-    memory: Memory
-    selector: Network
-    serving: Serving
-
-    def score(self, contexts: Sequence[Context]) -> list[RuelScores]:
-        states = self.encoder.states(contexts)
-        found = retrieve(self.memory, states, contexts, self.serving.neighbours, self.serving.reach)
-        queries, weights, gains = self.selector(**selector_inputs(self.memory, states, found))
-        results = []
-        for i, logits in enumerate(self.encoder.logits(queries)):
-            votes = tally(found.items[i], weights[i], len(logits))
-            strength, sharpness = gains[i]
-            scores = logits + strength * np.log1p(sharpness * votes)
-            results.append(RuelScores(scores, votes, found.items[i], weights[i], found.similarity[i, 0]))
-        return results
+def ruel_scores(known: Knowledge, contexts: Sequence[Context]) -> list[RuelScores]:
+    serving, states = known.manifest.serving, known.ruel.states(contexts)
+    retrieved = retrieve(known.memories, states, contexts, serving.neighbours, serving.reach)
+    queries, weights, gains = known.selector(**selector_inputs(known.memories, states, retrieved))
+    results = []
+    for i, scores in enumerate(known.ruel.logits(queries) + known.standing.biases):
+        found = Retrieved(*(field[i] for field in retrieved))
+        votes = tally(found.items, weights[i], len(scores))
+        strength, sharpness = gains[i]
+        scores[found.items] += strength * np.log1p(sharpness * votes[found.items])
+        results.append(RuelScores(scores, votes, states[i], found, weights[i]))
+    return results

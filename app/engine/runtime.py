@@ -1,12 +1,14 @@
 """Running a version's ONNX graphs."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import onnxruntime
 
 from app.bundle.parts import Encoder, Users
 from app.engine.context import Context
+from app.engine.overlay import Overlaid
 
 
 class Network:
@@ -24,29 +26,36 @@ class Network:
         return self._session.run(self._outputs, {name: inputs[name] for name in self.shapes})
 
 
+@dataclass(frozen=True)
 class SequenceEncoder:
-    def __init__(self, encoder: Encoder, window: int) -> None:
-        self.vectors = encoder.vectors
-        self._targets = encoder.vectors if encoder.targets is None else encoder.targets
-        self._users = encoder.users
-        self._network = Network(encoder.graph)
-        self._window = window
+    """An `Encoder`, ready to run."""
+
+    network: Network
+    window: int
+    vectors: Overlaid
+    targets: Overlaid | None
+    users: Users | None
+
+    @classmethod
+    def of(cls, encoder: Encoder, window: int) -> "SequenceEncoder":
+        targets = None if encoder.targets is None else Overlaid.of(encoder.targets)
+        return cls(Network(encoder.graph), window, Overlaid.of(encoder.vectors), targets, encoder.users)
 
     def states(self, contexts: Sequence[Context]) -> np.ndarray:
         """[B, d] for histories of at least one item."""
-        windows = [context.history[-self._window :] for context in contexts]
+        windows = [context.history[-self.window :] for context in contexts]
         lengths = [len(window) for window in windows]
         padded = np.zeros((len(windows), max(lengths)), np.int64)
         for row, window in zip(padded, windows, strict=True):
             row[: len(window)] = window
-        inputs = {"vectors": self.vectors.take(padded, axis=0), "last": np.array(lengths) - 1}
-        if self._users:
-            inputs["user"] = np.stack([_own_vector(self._users, context.owners) for context in contexts])
-        return self._network(**inputs)[0]
+        inputs = {"vectors": self.vectors.take(padded), "last": np.array(lengths) - 1}
+        if self.users:
+            inputs["user"] = np.stack([_own_vector(self.users, context.owners) for context in contexts])
+        return self.network(**inputs)[0]
 
     def logits(self, states: np.ndarray) -> np.ndarray:
         """[B, N]"""
-        return states @ self._targets.T
+        return (self.targets or self.vectors).products(states)
 
 
 def _own_vector(users: Users, owners: Sequence[int]) -> np.ndarray:

@@ -8,8 +8,12 @@ def tally(items: np.ndarray, weights: np.ndarray, item_count: int) -> np.ndarray
     return np.bincount(items.ravel(), weights.ravel(), item_count).astype(np.float32)
 
 
+def all_but(items: np.ndarray, item_count: int) -> np.ndarray:
+    return np.delete(np.arange(item_count), items)
+
+
 def best(scores: np.ndarray, count: int, excluded: np.ndarray, above: float = -np.inf) -> np.ndarray:
-    """The `count` items that score highest and over `above`, in no order; fewer if there are no more."""
+    """The `count` items that score highest and over `above`, in no order; or else all, in row order."""
     scores = scores.copy()
     scores[excluded] = -np.inf
     allowed = (scores > above).nonzero()[0]

@@ -7,13 +7,19 @@ Each store has a chain of its own, since its positions say nothing of what anoth
 """
 
 import asyncio
+from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from app.durable import create_once
+from app.errors import SegueError
 from app.store.events import SECOND, now
 from app.store.interface import FORMAT, LogEntry, Store, require_format
+
+if TYPE_CHECKING:
+    import polars as pl
 
 ENTRIES_PER_READ = 1_000
 """Reading holds up the event loop, so it is done in small pieces."""
@@ -64,14 +70,21 @@ class Archiver:
 def archived_position(folder: Path, chain: str) -> int:
     """The last position archived from the store whose identity is `chain`, or 0."""
     newest = max(folder.glob(f"{chain}-after-*.parquet"), default=None)
-    if newest is None:
-        return 0
-    import polars as pl  # Only the worker that archives pays for it.
+    return int(read_columns(newest, ["position"])["position"][-1]) if newest else 0
 
-    with newest.open("rb") as file:
-        require_format(pl.read_parquet_metadata(file).get(FORMAT_FIELD), str(newest))
-        file.seek(0)
-        return int(pl.read_parquet(file, columns=["position"])["position"][-1])
+
+def read_columns(path: Path, columns: Sequence[str]) -> "pl.DataFrame":
+    import polars as pl  # Only a worker that touches the archive pays for it.
+
+    try:
+        with path.open("rb") as file:
+            require_format(pl.read_parquet_metadata(file).get(FORMAT_FIELD), str(path))
+            file.seek(0)
+            return pl.read_parquet(file, columns=list(columns))
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise SegueError(
+            f"{path} cannot be read: {error}. Restore it, or move it out of the archive."
+        ) from error
 
 
 def _write(path: Path, entries: list[LogEntry]) -> None:

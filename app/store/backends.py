@@ -10,4 +10,4 @@ def open_store(settings: Settings) -> Store:
     retention = Retention(session=settings.session_days * DAY, user=settings.user_days * DAY)
     if settings.redis_url:
         return RedisStore(settings.redis_url.get_secret_value(), retention)
-    return SqliteStore(settings.data_dir / "segue.db", retention)
+    return SqliteStore(settings.database, retention)

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 from hashlib import blake2b
+from operator import itemgetter
 from typing import NamedTuple, Self
 
 import orjson
@@ -54,6 +55,34 @@ class Event:
     @classmethod
     def decode(cls, record: bytes) -> Self:
         return cls(**orjson.loads(record))
+
+
+class LoggedEvent(NamedTuple):
+    """What the models learn from an event of the log or the archive."""
+
+    position: int
+    timestamp: int
+    item_id: str
+    session_id: str | None = None
+    user_id: str | None = None
+    trusted: bool = False
+    sender: str | None = None
+
+    @classmethod
+    def decode(cls, position: int, record: bytes) -> Self:
+        return cls(position, *_LEARNED_FIELDS(orjson.loads(record)))
+
+    @property
+    def visitor(self) -> Visitor:
+        return Visitor("user", self.user_id) if self.user_id else Visitor("session", self.session_id or "")
+
+    @property
+    def source(self) -> str:
+        """Whom it is counted against: its sender or, if the back end sent it, its visitor."""
+        return self.sender or (f"user:{self.user_id}" if self.user_id else f"session:{self.session_id}")
+
+
+_LEARNED_FIELDS = itemgetter(*LoggedEvent._fields[1:])
 
 
 class Step(NamedTuple):

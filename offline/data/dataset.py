@@ -29,6 +29,8 @@ class Dataset:
     histories: Histories
     latest_time: int | None
     """Of any event or browsing row, in microseconds since the epoch. None if the events have no times."""
+    log_position: int
+    """Of the last posted event that was read, or 0."""
     validation_tails: np.ndarray | None
     """[sequences] how many of each one's last events are to validate. None leaves the choice open."""
     notes: list[str]
@@ -52,9 +54,12 @@ class Dataset:
 
 
 def assemble(
-    events: pl.DataFrame, catalogue: pl.DataFrame | None = None, browsing: pl.DataFrame | None = None
+    events: pl.DataFrame,
+    catalogue: pl.DataFrame | None = None,
+    browsing: pl.DataFrame | None = None,
+    log_position: int = 0,
 ) -> Dataset:
-    """From the frames of `offline.reading`. The events may say which of them `validates`."""
+    """From the frames of `offline.reading`. The events may say which of them `validates` or was `posted`."""
     notes: list[str] = []
     own = _in_sequences(events, "events", notes)
     if catalogue is None:
@@ -99,6 +104,7 @@ def assemble(
             Visitor("user" if is_user else "session", id) for is_user, id in firsts["is_user", "id"].rows()
         ],
         histories=_histories(sources[0].filter("is_user")),
+        log_position=log_position,
         latest_time=None if own["timestamp"].has_nulls() else joined.select(pl.max("timestamp")).item(),
         validation_tails=tails,
         notes=notes,
@@ -118,6 +124,8 @@ def _in_sequences(events: pl.DataFrame, noun: str, notes: list[str]) -> pl.DataF
 
 
 def _histories(events: pl.DataFrame) -> Histories:
+    if "posted" in events:  # The store has those already.
+        events = events.remove("posted").with_columns(starts_sequence=pl.col("sequence").is_first_distinct())
     type_names = events["type"].unique(maintain_order=True)
     return Histories(
         user_ids=Strings.of(events.filter("starts_sequence")["id"]),

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from offline.data.sequences import Sequences, ranges
+from app.learning.edges import ranges
+from offline.data.sequences import Sequences
 
 MOST_CASES = 15_000
 MOST_SHARE = 0.08

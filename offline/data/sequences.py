@@ -7,10 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-
-def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Every `arange(start, start + length)`, end to end."""
-    return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+from app.learning.edges import ranges
 
 
 def count_matrix(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
@@ -86,6 +83,10 @@ class Sequences:
         kept = ranges(self.starts, lengths)
         bounds = np.r_[0, np.cumsum(lengths)]
         return Sequences(self.items[kept], self.timestamps[kept], self.ages[kept], bounds, self.item_count)
+
+    def first(self, count: int) -> "Sequences":
+        """The same sequences, with all but the first `count` emptied."""
+        return self if count >= len(self) else self.prefixes(self.lengths * (np.arange(len(self)) < count))
 
     def before(self, position: int) -> np.ndarray:
         """The history that led to a position."""

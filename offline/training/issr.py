@@ -16,7 +16,7 @@ from offline.training.trainer import Loss
 
 
 def train_issr(task: Task, settings: IssrSettings) -> Encoder:
-    sequences, encoder = task.holdout.training, settings.encoder
+    sequences, encoder = task.teaching, settings.encoder
     users = embedding(len(sequences), encoder.width) if settings.embeds_users else None
     graph = GraphEncoder(sequences, encoder.width, settings.graph, users)
     model = SequenceModel(

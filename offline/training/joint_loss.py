@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 
 from app.bundle.manifest import Serving
-from app.bundle.parts import Memory
 from app.engine.context import Context
-from app.engine.retrieval import retrieve
+from app.engine.retrieval import Memories, retrieve
 from app.engine.ruel import selector_inputs
 from offline.data.sequences import Sequences
 from offline.models.contrast import MomentumContrast
@@ -47,7 +46,7 @@ class Retriever:
     """Equation 7's query, through the engine's own retrieval. Gradients reach the state, never the index."""
 
     selector: SessionSelector
-    memory: Memory
+    memories: Memories
     serving: Serving
     owners: np.ndarray
 
@@ -57,7 +56,7 @@ class Retriever:
         contexts = [Context(NO_HISTORY, NO_HISTORY, [owner], 0) for owner in self.owners[sequences].tolist()]
         repeated = [context for context in contexts for _ in range(len(flat) // len(contexts))]
         keys = flat.detach().cpu().numpy()
-        found = retrieve(self.memory, keys, repeated, self.serving.neighbours, self.serving.reach)
-        arrays = selector_inputs(self.memory, keys, found)
+        found = retrieve(self.memories, keys, repeated, self.serving.neighbours, self.serving.reach)
+        arrays = selector_inputs(self.memories, keys, found)
         inputs = {name: torch.from_numpy(array).to(flat.device) for name, array in arrays.items()}
         return self.selector(**inputs | {"state": flat})[0].view(states.shape)

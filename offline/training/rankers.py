@@ -11,38 +11,46 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from app.bundle.manifest import Serving
-from app.bundle.parts import Memory
-from app.engine.blend import Shortlister
-from app.engine.retrieval import Retrieved, retrieve
+from app.bundle.parts import Encoder, Memory
+from app.engine.blend import shortlists
+from app.engine.knowledge import Knowledge
+from app.engine.retrieval import Memories, Retrieved, retrieve
 from app.engine.ruel import selector_inputs
 from app.engine.runtime import SequenceEncoder
+from app.learning.borrowing import borrow_from_graph
 from offline.models.head import Head
 from offline.models.selector import Selector
 from offline.models.sequence_model import HIDDEN
 from offline.training.cases import FEWEST_CASES, Cases, excluded_cells
+from offline.training.task import Task
 
 BATCH = 64
 CHECK_SHARE = 0.2
 MOST_CHECKED = 1_000
 
+FORGOTTEN_ITEMS = 0.2
+AGED_CASES = 0.35
 
-def fit_selector(encoder: SequenceEncoder, memory: Memory, serving: Serving, cases: Cases) -> Selector:
+
+def fit_selector(encoder: Encoder, memory: Memory, task: Task) -> Selector:
     """RUEL's equation 8, with the encoder and the index fixed."""
+    serving, cases, memories = task.serving, task.cases, Memories(memory)
     selector = Selector(encoder.vectors.shape[1], serving.reach)
     if len(cases) < FEWEST_CASES:
         return selector
-    states = np.concatenate([encoder.states(chunk.contexts) for chunk in cases.chunks(BATCH)])
-    retrieved = retrieve(memory, states, cases.contexts, serving.neighbours, serving.reach)
-    table = torch.from_numpy(encoder.vectors)
+    transformer = SequenceEncoder.of(encoder, serving.ruel_window)
+    states = np.concatenate([transformer.states(chunk.contexts) for chunk in cases.chunks(BATCH)])
+    retrieved = retrieve(memories, states, cases.contexts, serving.neighbours, serving.reach)
+    visited = slice(task.holdout.whole.item_count)
+    table, biases = (torch.from_numpy(a[visited]) for a in (encoder.vectors, task.lending.standing.biases))
 
     def loss(batch: np.ndarray) -> Tensor:
         found = Retrieved(*(field[batch] for field in retrieved))
-        inputs = selector_inputs(memory, states[batch], found)
+        inputs = selector_inputs(memories, states[batch], found)
         query, weights, gains = selector(*map(torch.from_numpy, inputs.values()))
         items = torch.from_numpy(found.items).flatten(1).long()
         votes = torch.zeros(len(batch), len(table)).scatter_add(1, items, weights.flatten(1))
-        logits = query @ table.T + gains[:, :1] * (gains[:, 1:] * votes).log1p()
+        logits = query @ table.T + biases + gains[:, :1] * (gains[:, 1:] * votes).log1p()
         logits[excluded_cells([cases.contexts[i] for i in batch])] = HIDDEN
         return nn.functional.cross_entropy(logits, torch.from_numpy(cases.targets[batch]))
 
@@ -50,15 +58,23 @@ def fit_selector(encoder: SequenceEncoder, memory: Memory, serving: Serving, cas
     return selector
 
 
-def fit_head(shortlister: Shortlister, cases: Cases) -> Head:
-    """A softmax over each case's candidates. A case whose target is not among them teaches nothing."""
-    head = Head()
-    shortlists = (
-        shortlist for chunk in cases.chunks(BATCH) for shortlist in shortlister.shortlists(chunk.contexts)
-    )
+def fit_head(known: Knowledge, cases: Cases, generator: np.random.Generator) -> Head:
+    """A softmax over each case's candidates. A case whose target is not among them teaches nothing.
+
+    Between trainings new items arrive, which only visitors have connected. So that the head learns how far
+    to trust those, some cases meet a version in which part of the items have borrowed their vectors.
+    """
+    head, count = Head(), len(known.names)
+    forgotten = np.flatnonzero((generator.random(count) < FORGOTTEN_ITEMS) & ~known.standing.is_borrowed)
+    aged = borrow_from_graph(known, forgotten, known.standing)
     found = [
         (torch.from_numpy(features), int((items == target).argmax()))
-        for (items, features), target in zip(shortlists, cases.targets, strict=True)
+        for chunk in cases.chunks(BATCH)
+        for (items, features, _), target in zip(
+            shortlists(aged if generator.random() < AGED_CASES else known, chunk.contexts),
+            chunk.targets,
+            strict=True,
+        )
         if target in items
     ]
     if len(found) < FEWEST_CASES:

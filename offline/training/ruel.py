@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 from torch import nn
 
 from app.bundle.parts import Encoder, Memory
-from app.engine.runtime import SequenceEncoder
-from offline.export.memory import EncodedSequences
+from app.engine.retrieval import Memories
+from offline.export.memory import EncodedSequences, latest_lengths
 from offline.export.networks import export_encoder, export_selector
+from offline.export.states import encode_positions
 from offline.models.contrast import MomentumContrast
 from offline.models.selector import NoSelector
 from offline.models.sequence_model import SequenceModel, embedding
@@ -25,6 +27,7 @@ from offline.training.task import Task
 @dataclass(frozen=True)
 class TrainedRuel:
     encoder: Encoder
+    """As trained, with nothing lent."""
     selector: bytes
     encoded: EncodedSequences
     memory: Memory
@@ -32,7 +35,7 @@ class TrainedRuel:
 
 
 def train_ruel(task: Task, settings: RuelSettings) -> TrainedRuel:
-    count, transformer = task.holdout.training.item_count, settings.transformer
+    count, transformer = task.teaching.item_count, settings.transformer
     model = SequenceModel(
         embedding(count, transformer.width), Transformer(transformer), count, transformer.window
     )
@@ -43,12 +46,12 @@ def train_ruel(task: Task, settings: RuelSettings) -> TrainedRuel:
 
 def _next_item_first(task: Task, settings: RuelSettings, model: SequenceModel) -> TrainedRuel:
     """The encoder learns alone. The selector is then fitted to it, on held-out cases."""
-    loss = SoftmaxLoss(model, task.holdout.training, settings.loss, task.serving.exclude_seen)
+    loss = SoftmaxLoss(model, task.teaching, settings.loss, task.serving.exclude_seen)
     task.trainer.fit("RUEL's encoder", model, loss, settings.schedule, partial(task.rank_quality, model))
     encoder = export_encoder(model, task.owners)
     encoded, memory = _remember(task, settings, model)
     with stage("RUEL's selector and predictor"):
-        selector = fit_selector(SequenceEncoder(encoder, model.window), memory, task.serving, task.cases)
+        selector = fit_selector(task.lending.encoder(encoder), memory, task)
     return TrainedRuel(
         encoder, export_selector(selector, task.serving, settings.transformer.width), encoded, memory
     )
@@ -58,7 +61,7 @@ def _contrast_first(
     task: Task, settings: RuelSettings, stages: ContrastSettings, model: SequenceModel
 ) -> TrainedRuel:
     """The paper's section 5.3.4: contrast, an index that stays fixed, and then both losses together."""
-    sequences, trainer, width = task.holdout.training, task.trainer, settings.transformer.width
+    sequences, trainer, width = task.teaching, task.trainer, settings.transformer.width
     contrast = MomentumContrast(model, width, stages, trainer.generator)
     first_stage = settings.schedule.times(stages.first_stage)
     trainer.fit("RUEL's contrastive stage", contrast, JointLoss(contrast, sequences), first_stage)
@@ -68,7 +71,7 @@ def _contrast_first(
     predictor: Predictor = unchanged
     if settings.selector:
         selector = SessionSelector(width, attends=settings.selector == "attention")
-        predictor = Retriever(selector, memory, task.serving, task.owners)
+        predictor = Retriever(selector, Memories(memory), task.serving, task.owners)
     next_item = SoftmaxLoss(model, sequences, settings.loss, task.serving.exclude_seen, predictor)
     trainer.fit(
         "RUEL's joint stage",
@@ -84,6 +87,9 @@ def _contrast_first(
 
 def _remember(task: Task, settings: RuelSettings, model: SequenceModel) -> tuple[EncodedSequences, Memory]:
     with stage("Index"):
-        by_session = settings.contrast is not None
-        encoded = EncodedSequences.of(model, task.holdout.whole, task.owners, settings.most_rows, by_session)
+        whole = task.holdout.whole
+        is_wanted = (whole.lengths > 1) & (np.arange(len(whole)) < task.remembered)
+        kept = whole.prefixes(latest_lengths(whole, whole.lengths * is_wanted, settings.most_rows))
+        states = encode_positions(model, task.lending.table(model.eval().table().numpy(force=True)), kept)
+        encoded = EncodedSequences(kept, task.owners, states, by_session=settings.contrast is not None)
         return encoded, encoded.memory(task.holdout.training.lengths)[0]

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from offline.data.sequences import Sequences, ranges
+from app.learning.edges import ranges
+from offline.data.sequences import Sequences
 from offline.models.sequence_model import HIDDEN, SequenceModel
 from offline.settings import Softmax
 from offline.training.windows import Windows, epochs

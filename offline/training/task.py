@@ -6,8 +6,13 @@ import numpy as np
 import torch
 
 from app.bundle.manifest import Serving, owner_hash
+from app.bundle.parts import ItemGraph, Standing
+from app.engine.scores import all_but
 from offline.data.dataset import Dataset
 from offline.data.holdout import Holdout, hold_out
+from offline.data.sequences import Sequences
+from offline.export.item_graph import build_item_graph
+from offline.export.lending import Lending
 from offline.models.sequence_model import SequenceModel
 from offline.settings import Recipe
 from offline.training.cases import FEWEST_CASES, Cases, excluded_cells, winnable_cases
@@ -23,6 +28,15 @@ CHECK_BATCH = 128
 @dataclass(frozen=True)
 class Task:
     holdout: Holdout
+    teaching: Sequences
+    """What the encoders train on."""
+    remembered: int
+    """How many of the sequences the index and the item graph take."""
+    graph: ItemGraph
+    """Without the held-out events."""
+    by_catalogue: Lending
+    lending: Lending
+    """By the catalogue and by `graph`."""
     owners: np.ndarray
     """[sequences]"""
     cases: Cases
@@ -45,7 +59,20 @@ class Task:
             exclude_seen=dataset.repeats_are_rare,
         )
         cases = winnable_cases(holdout.whole, holdout.fitting, owners, serving.exclude_seen)
-        return cls(holdout, owners, cases, serving, trainer)
+
+        own, every = dataset.own_count, len(dataset.sequences)
+        teaching = holdout.training.first(own if recipe.browsing == "memory" else every)
+        remembered = own if recipe.browsing == "training" else every
+        count = len(dataset.vocabulary)
+        graph = build_item_graph(holdout.training.first(remembered), count)
+        untaught = all_but(teaching.items, count)
+        by_catalogue = Lending.by_catalogue(
+            dataset.vocabulary, dataset.catalogue, untaught, graph, Standing.of_trained(count)
+        )
+        lending = by_catalogue.and_by(graph, dataset.vocabulary)
+        return cls(
+            holdout, teaching, remembered, graph, by_catalogue, lending, owners, cases, serving, trainer
+        )
 
     def head_cases(self, later_share: float) -> Cases:
         """With newcomers. Where each item is had once, some want a later item, as the encoders' did.

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offline.data.sequences import Sequences, ranges
+from app.learning.edges import ranges
+from offline.data.sequences import Sequences
 
 
 class Windows(NamedTuple):

@@ -12,8 +12,11 @@ import pytest
 import yaml
 
 from app.bundle.versions import ModelStore
+from app.engine.engine import Engine
+from app.engine.query import Query
 from app.settings import Settings
-from tests.servers import SEGUE, Process, RedisServer, bearer, environment
+from tests.posting import record, sessions
+from tests.servers import SEGUE, Process, RedisServer, bearer, environment, eventually
 from tests.walks import titles, walks
 
 
@@ -80,7 +83,9 @@ def test_only_the_service_is_published_and_nothing_runs_as_root(configure, check
             r"^FROM \S+ AS (\w+)$(.*?)(?=^FROM|\Z)", (checkout / "Dockerfile").read_text(), re.M | re.S
         )
     )
-    assert all("\nUSER 10001\n" in stages[services[name]["build"]["target"]] for name in ("trainer", "segue"))
+    assert all(
+        "\nUSER 10001\n" in stages[services[name]["build"]["target"]] for name in services.keys() - {"redis"}
+    )
     assert not re.search(r"torch|\[(train|demo)\]", stages["base"] + stages["service"])
 
 
@@ -104,6 +109,7 @@ def test_a_users_files_are_trained_on_once_and_served(configure, swaps, redis, t
     walks().write_csv(tmp_path / "my events.csv")
     titles().rename({"title": "shown as"}).write_csv(tmp_path / "items.csv")
     services = configure(events="my events.csv", items="items.csv")
+    swaps |= {"redis://redis:6379/0": redis.url}
     trainer, store = Local(services["trainer"], tmp_path, swaps), ModelStore(tmp_path / "models")
     trainer.run()
     first = store.current_version()
@@ -114,7 +120,7 @@ def test_a_users_files_are_trained_on_once_and_served(configure, swaps, redis, t
     trainer.run()
     assert store.current_version() != first
 
-    service = Local(services["segue"], tmp_path, swaps | {"redis://redis:6379/0": redis.url})
+    service = Local(services["segue"], tmp_path, swaps)
     assert not service.answers()
     with service, httpx.Client(base_url=f"http://127.0.0.1:{service.port}") as client:
         key = bearer((tmp_path / "data" / "server.key").read_text().strip())
@@ -123,6 +129,37 @@ def test_a_users_files_are_trained_on_once_and_served(configure, swaps, redis, t
         redis.start()
         answers = (client.post("/recommend", json={"user_id": "new"}, headers=key).json() for _ in range(100))
         assert next(answer for answer in answers if not answer["fallback"])["items"][0]["title"] == "Item 6"
+
+
+def test_the_schedule_refreshes_and_trains_but_never_undoes_a_rollback(
+    configure, swaps, redis, model_store, tmp_path
+):
+    walks(users=30).write_csv(tmp_path / "events.csv")
+    store = ModelStore(shutil.copytree(model_store, tmp_path / "models"))
+    first = store.current_version()
+    swaps |= {"redis://redis:6379/0": redis.url}
+    scheduler = Local(configure(events="events.csv")["scheduler"], tmp_path, swaps)
+    scheduler.answers = lambda: True
+    record(Settings(redis_url=redis.url), sessions(5, "i1 new"))
+
+    def run_when_due(job, says):
+        (store.path / f".last-{job}").touch()
+        os.utime(store.path / f".last-{job}", (0, 0))
+        before = scheduler.output.count(says)
+        with scheduler:
+            eventually(lambda: scheduler.output.count(says) > before)
+            assert scheduler.stop() == 0
+
+    run_when_due("refresh", "New events: 10.")
+    assert store.roll_back() == first
+    for job in ("refresh", "training"):
+        run_when_due(job, "publish nothing")
+    assert store.current_version() == first
+
+    store.promote(store.manifests()[-1].version)
+    run_when_due("training", "The index finds")
+    assert store.current().manifest.origin == "schedule"
+    assert Engine(store.current()).rank([Query(["new"])])[0].unknown_items == []
 
 
 def test_with_no_files_it_trains_the_demo_whose_request_shows_titles(configure, swaps, tmp_path):

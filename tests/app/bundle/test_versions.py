@@ -3,6 +3,7 @@ import shutil
 import stat
 import sys
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import faiss
@@ -21,6 +22,7 @@ DEFAULT_FILES = """
     histories/{bounds,items,timestamps,types} histories/type_names/{bounds,data}
     histories/user_ids/{bounds,data} issr/graph.onnx issr/vectors.npy
     memory/index.faiss memory/{items,owners,states,timestamps} ruel/graph.onnx ruel/vectors.npy
+    standing/{biases,is_blank,is_borrowed,is_unlisted}
     selector.onnx vocabulary/{hash_rows,hashes} vocabulary/texts/{bounds,data}
 """
 
@@ -45,7 +47,7 @@ def test_a_default_version_has_these_files_and_no_others(bundle, model_store):
         expected |= {f"{folder}{name}.npy" for name in arrays.split(",")} if arrays else {entry}
     folder = model_store / bundle.manifest.version
     stored = {path.relative_to(folder).as_posix() for path in folder.rglob("*.*")}
-    assert bundle.manifest.format == 2
+    assert bundle.manifest.format == 3
     assert stored - {"manifest.json"} == set(bundle.manifest.checksums) == expected
 
 
@@ -53,7 +55,7 @@ def test_a_published_version_becomes_current_and_ranks_the_same(store, bundle, e
     store.publish(renamed(bundle, "next"))
     queries = [Query(["i1", "i2"], model=model) for model in MODELS]
     assert store.current().manifest.version == "next"
-    assert Engine(store.current()).rank(queries) == engine.rank(queries)
+    assert [r.items for r in Engine(store.current()).rank(queries)] == [r.items for r in engine.rank(queries)]
     assert (store.path / bundle.manifest.version).is_dir()
     assert not (store.path / "next").stat().st_mode & stat.S_IRWXO
 
@@ -103,10 +105,47 @@ def test_a_damaged_file_is_named(store, name, damage):
 
 def test_a_newer_format_is_refused(store):
     manifest = store.path / store.current_version() / "manifest.json"
-    manifest.write_text(json.dumps({"format": 3}))
-    with pytest.raises(SegueError, match="format 3, which needs a newer release"):
+    manifest.write_text(json.dumps({"format": 99}))
+    with pytest.raises(SegueError, match="format 99, which needs a newer release"):
         store.current()
 
 
 def test_the_salt_belongs_to_the_store(store, bundle, tmp_path):
     assert store.salt() == bundle.manifest.salt != ModelStore(tmp_path / "other").salt()
+
+
+def later(store, version, **changes):
+    bundle = store.current()
+    changes |= {"version": version, "created": datetime.now(UTC)}
+    store.publish(replace(bundle, manifest=bundle.manifest.model_copy(update=changes)))
+
+
+def test_a_rollback_passes_over_versions_that_were_rolled_back_from(store):
+    first = store.current_version()
+    with pytest.raises(SegueError, match="no version to go back to"):
+        store.roll_back()
+    later(store, "bad")
+    assert (store.hold(), store.roll_back()) == (None, first)
+    assert "segue models promote bad" in store.hold()
+    later(store, "also bad")
+    assert (store.hold(), store.roll_back()) == (None, first)
+
+
+@pytest.mark.parametrize("name", ["nothing", "..", "next"])
+def test_only_a_whole_version_of_this_store_can_be_promoted(store, name):
+    later(store, "next")
+    first = store.roll_back()
+    (store.path / "next" / "head.onnx").unlink()
+    with pytest.raises(SegueError, match=r"no version|head\.onnx"):
+        store.promote(name)
+    assert store.current_version() == first
+
+
+def test_only_what_a_schedule_made_is_pruned_and_never_the_version_to_go_back_to(store):
+    first = store.current_version()
+    for name in "abcd":
+        later(store, name, scheduled=True)
+    assert [m.version for m in store.manifests()] == [first, "b", "c", "d"]
+    assert [store.roll_back(), store.roll_back()] == ["c", "b"]
+    later(store, "e", scheduled=True)
+    assert store.roll_back() == "b"

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from app.engine.blend import FEATURES
+from app.engine.blend import FEATURES, shortlists
 from app.engine.context import Context
 
 
 def test_each_feature_stands_under_its_name(bundle, engine):
     history = bundle.vocabulary.rows(["i3", "i9", "i3", "i4"]).astype(np.intp)
-    ((items, features),) = engine._shortlister.shortlists([Context(history, history[:0], [], 10)])
+    ((items, features, _),) = shortlists(engine.knowledge, [Context(history, history[:0], [], 10)])
     twice, latest, following = (
         dict(zip(FEATURES, features[items.tolist().index(row)], strict=True))
         for row in bundle.vocabulary.rows(["i3", "i4", "i5"])

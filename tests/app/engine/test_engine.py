@@ -61,6 +61,15 @@ def test_a_list_is_full_sorted_and_free_of_excluded_items(engine, model, history
 
 
 @every_model
+@settings(max_examples=25)
+@given(history=some_ids, only=some_ids)
+def test_only_the_allowed_items_are_ranked_and_they_fill_the_list(engine, model, history, only):
+    (ranking,) = engine.rank([Query(history, model=model, only=only)])
+    allowed = set(only) - {*history, "new"}
+    assert len(set(ids(ranking)) & allowed) == len(ranking.items) == min(10, len(allowed))
+
+
+@every_model
 def test_a_bot_that_has_seen_everything_gets_an_empty_list(engine, model):
     history = (IDS * MAX_HISTORY)[:MAX_HISTORY]
     nothing, repeats = engine.rank(

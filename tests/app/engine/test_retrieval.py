@@ -5,10 +5,10 @@ from app.bundle.manifest import Reach, owner_hash
 from app.bundle.parts import STATE_SCALE, Memory
 from app.engine.context import Context
 from app.engine.query import Query
-from app.engine.retrieval import retrieve
+from app.engine.retrieval import Memories, retrieve
 from app.engine.runtime import SequenceEncoder
+from app.learning.index import fill_index, train_index
 from app.visitors import Visitor
-from offline.export.index import fill_index, train_index
 
 MATCH = Reach().before
 
@@ -25,7 +25,7 @@ def memory_of(owners, indexed=None):
 
 def found_by(memory, history=(99,), owners=(), k=10):
     context = Context(np.array(history), np.array([], int), owners, 10)
-    return retrieve(memory, np.array([[3.0, 0.0]], np.float32), [context], k, Reach())
+    return retrieve(Memories(memory), np.array([[3.0, 0.0]], np.float32), [context], k, Reach())
 
 
 def windows(found):
@@ -63,9 +63,9 @@ def test_a_training_user_is_known_by_the_hash_that_their_rows_carry(bundle):
 
     history = bundle.vocabulary.rows([item for item, *_ in events[:-1]])
     contexts = [Context(history, history, owners, 10) for owners in ([], [owner])]
-    states = SequenceEncoder(bundle.ruel, bundle.manifest.serving.ruel_window).states(contexts)
+    states = SequenceEncoder.of(bundle.ruel, bundle.manifest.serving.ruel_window).states(contexts)
     bare, owned = bundle.memory.owners[
-        retrieve(bundle.memory, states, contexts, 10, Reach()).rows[..., MATCH]
+        retrieve(Memories(bundle.memory), states, contexts, 10, Reach()).rows[..., MATCH]
     ]
     assert owner in bare
     assert owner not in owned

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.learning.edges import ranges
 from offline.data.holdout import MOST_SHARE, hold_out
-from offline.data.sequences import ranges
 from tests.walks import sequences_of
 
 

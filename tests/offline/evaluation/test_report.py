@@ -28,7 +28,7 @@ def split_of(*cases, **changes):
 
 def test_the_transformer_alone_scores_with_the_bare_encoder(bundle, engine):
     query = Query(["i3", "i4"], model="ruel")
-    encoder = SequenceEncoder(bundle.ruel, bundle.manifest.serving.ruel_window)
+    encoder = SequenceEncoder.of(bundle.ruel, bundle.manifest.serving.ruel_window)
     context = Context(bundle.vocabulary.rows(query.history), np.array([], int), [], 10)
     (logits,) = encoder.logits(encoder.states([context]))
     for ranker, bare in ((Engine(transformer_alone(bundle)), True), (engine, False)):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import faiss
 import numpy as np
 import pytest
@@ -8,13 +10,17 @@ from app.bundle.manifest import Reach
 from app.bundle.parts import STATE_SCALE
 from app.engine.context import Context
 from app.engine.covisit import DIRECT, SMOOTHING, covisits
-from app.engine.retrieval import retrieve
+from app.engine.graph import Graph
+from app.engine.retrieval import Memories, retrieve
 from app.engine.runtime import Network
+from app.engine.scores import tally
 from app.errors import SegueError
-from offline.export import index as indexes
+from app.learning import edges as counting
+from app.learning import index as indexes
 from offline.export import item_graph
-from offline.export.memory import EncodedSequences
+from offline.export.memory import EncodedSequences, latest_lengths
 from offline.export.networks import export, export_encoder
+from offline.export.states import encode_positions
 from offline.models.attentive_gru import AttentiveGru
 from offline.models.sequence_model import SequenceModel, embedding
 from offline.models.transformer import Transformer
@@ -50,9 +56,14 @@ def test_a_graph_that_froze_its_length_is_refused():
         export(Freezes(), lambda *shape: (torch.ones(shape),), {"x": {1: "length"}}, lengths=[4, 9])
 
 
+def encode(model, sequences):
+    states = encode_positions(model, model.table().numpy(force=True), sequences)
+    return EncodedSequences(sequences, np.arange(len(sequences)), states)
+
+
 def test_a_remembered_state_is_the_encoders_at_that_position():
     model = model_of(Transformer(TransformerSettings(0, width=16)), window=9)
-    encoded = EncodedSequences.of(model, sequences_of([1, 2], range(3, 23)), np.array([7, 8]), most_rows=99)
+    encoded = encode(model, sequences_of([1, 2], range(3, 23)))
     for row, context in {1: [1, 2], 2: [3], 7: range(3, 9), 8: range(6, 10), 21: range(18, 23)}.items():
         state = model.encoder(model.items(torch.tensor([list(context)])))[0, -1].detach()
         assert encoded.states[row] / STATE_SCALE == pytest.approx((state / state.norm()).numpy(), abs=0.03)
@@ -61,28 +72,26 @@ def test_a_remembered_state_is_the_encoders_at_that_position():
 def test_the_memory_keeps_the_latest_sequences_and_only_the_prefixes_asked_for():
     model = model_of(Transformer(TransformerSettings(0, width=16)))
     sequences = sequences_of([1, 2, 3], [4, 5, 6], [7], [8, 9, 10])
-    encoded = EncodedSequences.of(model, sequences, np.array([11, 12, 13, 14]), most_rows=7)
+    encoded = encode(
+        model, sequences.prefixes(latest_lengths(sequences, np.array([3, 3, 0, 3]), most_rows=7))
+    )
     memory, _ = encoded.memory(np.array([3, 2, 1, 3]))
-    assert (memory.items.tolist(), memory.owners.tolist()) == ([4, 5, 8, 9, 10], [12, 12, 14, 14, 14])
+    assert (memory.items.tolist(), memory.owners.tolist()) == ([4, 5, 8, 9, 10], [1, 1, 3, 3, 3])
     assert faiss.vector_to_array(memory.index.id_map).tolist() == [3, 2, 0]
 
 
 def test_an_index_by_session_has_each_sequences_last_state_alone():
     model = model_of(Transformer(TransformerSettings(0, width=16)))
-    encoded = EncodedSequences.of(
-        model, sequences_of([1, 2, 3], [4, 5, 6]), np.arange(2), 99, by_session=True
-    )
+    encoded = replace(encode(model, sequences_of([1, 2, 3], [4, 5, 6])), by_session=True)
     memory, _ = encoded.memory(np.array([3, 2]))
     assert sorted(memory.items[faiss.vector_to_array(memory.index.id_map)]) == [3, 5]
 
 
 def matched_owners(sequences, row, k):
     model = model_of(Transformer(TransformerSettings(0, width=16)))
-    memory, _ = EncodedSequences.of(model, sequences, np.arange(len(sequences)), 9999).memory(
-        sequences.lengths
-    )
+    memory, _ = encode(model, sequences).memory(sequences.lengths)
     context = Context(np.array([1]), np.array([1]), [], 10)
-    found = retrieve(memory, memory.states[[row]].astype(np.float32), [context], k, Reach(0, 0))
+    found = retrieve(Memories(memory), memory.states[[row]].astype(np.float32), [context], k, Reach(0, 0))
     return set(memory.owners[found.rows[found.present]].tolist())
 
 
@@ -123,11 +132,11 @@ def test_the_graph_counts_steps_one_way_and_nearness_both_ways():
 
 @pytest.mark.parametrize("block", [2, 99])
 def test_two_hops_join_items_that_no_visitor_had_together(monkeypatch, block):
-    monkeypatch.setattr(item_graph, "BLOCK", block)
+    monkeypatch.setattr(counting, "BLOCK", block)
     graph = item_graph.build_item_graph(sequences_of([0, 1], [1, 2], [1, 2], [1, 2], [3, 4]))
-    shares = covisits(graph, np.array([0]))
-    assert covisits(graph, np.array([0]), DIRECT).any(0).tolist() == [False, True, False, False, False]
-    assert shares[4] * (4 / 6 + SMOOTHING) == pytest.approx([1 / 6, 0, 3 / 6, 0, 0])
+    neighbours, shares = covisits(Graph.of(graph), np.array([0]))
+    assert neighbours[covisits(Graph.of(graph), np.array([0]), DIRECT)[1].any(0)].tolist() == [1]
+    assert tally(neighbours, shares[4], 5) * (4 / 6 + SMOOTHING) == pytest.approx([1 / 6, 0, 3 / 6, 0, 0])
 
 
 def test_a_bot_going_to_and_fro_counts_as_one_visitor():
@@ -138,6 +147,6 @@ def test_a_bot_going_to_and_fro_counts_as_one_visitor():
 
 
 def test_only_the_strongest_edges_are_kept_but_all_count_in_the_totals(monkeypatch):
-    monkeypatch.setattr(item_graph, "MOST_EDGES", 1)
+    monkeypatch.setattr(counting, "MOST_EDGES", 1)
     graph = item_graph.build_item_graph(sequences_of([0, 1], [0, 2], [0, 2], [0, 3]))
     assert (edges(graph, 0), graph.totals[0, :2].tolist()) == ({2: [2, 2]}, [4, 4])

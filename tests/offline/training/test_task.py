@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from app.engine.retrieval import Memories
 from offline.data.dataset import assemble
 from offline.export.memory import EncodedSequences
+from offline.export.states import encode_positions
 from offline.models.sequence_model import SequenceModel, embedding
 from offline.models.transformer import Transformer
 from offline.recipes import paper
@@ -32,11 +34,12 @@ def test_a_model_that_diverged_validates_worst(task, model):
 
 def test_joint_training_never_retrieves_a_windows_own_session(task, model):
     sequences, owners, found = sequences_of([0, 1], [2, 3, 4]), np.array([7, 8]), []
-    memory, _ = EncodedSequences.of(model, sequences, owners, 99, by_session=True).memory(sequences.lengths)
+    states = encode_positions(model, model.table().numpy(force=True), sequences)
+    memory, _ = EncodedSequences(sequences, owners, states, by_session=True).memory(sequences.lengths)
 
     def selector(state, present, **_):
         found.extend(present.sum((1, 2)).tolist())
         return [state]
 
-    Retriever(selector, memory, task.serving, owners)(torch.randn(2, 4, 16), np.arange(2))
+    Retriever(selector, Memories(memory), task.serving, owners)(torch.randn(2, 4, 16), np.arange(2))
     assert found == [3] * 4 + [2] * 4  # The length of the other session, at each of 4 positions.

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offline.data.sequences import ranges
+from app.learning.edges import ranges
 from offline.training.windows import cut, epochs, sliding
 from tests.walks import sequences_of
 

@@ -1,0 +1,83 @@
+"""Saying why each item of a list is there, from the very values that scored it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.engine.context import Context
+from app.engine.knowledge import Knowledge
+from app.engine.models import SCORERS, Scored
+from app.engine.query import Explanation, ModelName, Part, RankedItem, RetrievedSession
+from app.engine.ruel import RuelScores
+from app.engine.scores import all_but
+
+TRIED_ITEMS = 10
+"""How many of a history's latest items are tried as reasons. Each costs one more ranking."""
+
+MOST_REASONS = 3
+
+
+def explanations(
+    known: Knowledge, model: ModelName, context: Context, scored: Scored, places: np.ndarray
+) -> list[Explanation]:
+    """For the candidates at `places`."""
+    if not len(places):
+        return []
+    parts = {name: values - values.mean() for name, values in scored.parts().items()}
+    tried, effects = _effects(known, model, context, scored)
+    results = []
+    for place in places:
+        strongest = np.argsort(-effects[:, place], kind="stable")[:MOST_REASONS]
+        added = {name: float(values[place]) for name, values in parts.items()}
+        size = sum(map(abs, added.values()))
+        results.append(
+            Explanation(
+                because=[
+                    _named(known, tried[i], effects[i, place]) for i in strongest if effects[i, place] > 0
+                ],
+                similar_sessions=_support(scored.ruel, scored.items[place]) if scored.ruel else None,
+                baseline=float(scored.scores.mean()),
+                parts={n: Part(v, abs(v) / size if size else 1 / len(added)) for n, v in added.items()},
+            )
+        )
+    return results
+
+
+def retrieved_sessions(known: Knowledge, ruel: RuelScores) -> list[RetrievedSession]:
+    """RUEL's figure 4. It shows other visitors' browsing."""
+    found, match = ruel.found, known.manifest.serving.reach.before
+    return [
+        RetrievedSession(
+            similarity=float(similarity),
+            weight=float(weights.sum()),
+            match=int(present[:match].sum()),
+            items=[_named(known, *pair) for pair in zip(items[present], weights[present], strict=True)],
+        )
+        for similarity, present, items, weights in zip(
+            found.similarity, found.present, found.items, ruel.weights, strict=True
+        )
+        if present.any()
+    ]
+
+
+def _effects(
+    known: Knowledge, model: ModelName, context: Context, scored: Scored
+) -> tuple[list[int], np.ndarray]:
+    """The latest items [T], and how much of its lead each candidate loses without each [T, candidates]."""
+    history, lead = context.history, scored.scores - scored.scores.mean()
+    tried = [] if model == "popular" else list(dict.fromkeys(history[::-1].tolist()))[:TRIED_ITEMS]
+    effects = np.tile(lead, (len(tried), 1))
+    if len(tried) > 1:
+        same = replace(context, excluded=all_but(scored.items, len(known.names)), count=len(scored.items))
+        trials = SCORERS[model](known, [replace(same, history=history[history != item]) for item in tried])
+        for effect, trial in zip(effects, trials, strict=True):
+            effect -= trial.scores[trial.items.searchsorted(scored.items)] - trial.scores.mean()
+    return tried, effects
+
+
+def _support(ruel: RuelScores, item: int) -> int:
+    return int(((ruel.found.items == item) & (ruel.weights > 0)).any(1).sum())
+
+
+def _named(known: Knowledge, row: int, value: float) -> RankedItem:
+    return RankedItem(known.names.id(row), float(value), known.names.title(row))

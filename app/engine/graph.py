@@ -1,0 +1,50 @@
+"""The item graph that requests read: a version's, with fresh edges for the items that live events touched."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from app.bundle.parts import ItemGraph
+
+
+class Edges(NamedTuple):
+    """One item's, strongest first, as `ItemGraph` describes them."""
+
+    neighbours: np.ndarray
+    counts: np.ndarray
+    totals: np.ndarray
+
+
+@dataclass(frozen=True)
+class Graph:
+    stored: ItemGraph
+    popularity: np.ndarray
+    fresh: Mapping[int, Edges] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, stored: ItemGraph) -> "Graph":
+        return cls(stored, stored.popularity)
+
+    def edges(self, item: int) -> Edges:
+        if fresh := self.fresh.get(item):
+            return fresh
+        stored = self.stored
+        if item >= len(stored.totals):
+            return Edges(stored.neighbours[:0], stored.counts[:0], np.zeros_like(stored.totals[0]))
+        own = slice(stored.bounds[item], stored.bounds[item + 1])
+        return Edges(stored.neighbours[own], stored.counts[own], stored.totals[item])
+
+    def part(self, items: Sequence[int], most: int | None = None) -> ItemGraph:
+        """A graph whose row `i` has the `most` strongest edges of `items[i]`. There is at least one item."""
+        neighbours, counts, totals = zip(*map(self.edges, items), strict=True)
+        if most:
+            neighbours, counts = (tuple(row[:most] for row in rows) for rows in (neighbours, counts))
+        return ItemGraph(
+            bounds=np.cumsum([0, *map(len, neighbours)]),
+            neighbours=np.concatenate(neighbours),
+            counts=np.concatenate(counts),
+            totals=np.array(totals),
+            popularity=self.popularity.take(items, axis=0),
+        )

@@ -1,0 +1,59 @@
+"""All that the models rank by. Live memory never changes it in place, but makes another."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from app.bundle.manifest import Manifest
+from app.bundle.parts import Bundle, Standing
+from app.engine.graph import Graph
+from app.engine.names import Names
+from app.engine.retrieval import Memories
+from app.engine.runtime import Network, SequenceEncoder
+
+SUPPORT = 3
+"""How many visitors an item from outside the catalogue needs before others are shown it."""
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    manifest: Manifest
+    names: Names
+    standing: Standing
+    ruel: SequenceEncoder
+    issr: SequenceEncoder
+    selector: Network
+    head: Network
+    memories: Memories
+    graph: Graph
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> "Knowledge":
+        serving, count = bundle.manifest.serving, len(bundle.ruel.vectors)
+        return cls(
+            manifest=bundle.manifest,
+            names=Names(bundle.vocabulary, bundle.catalogue.titles, count),
+            standing=bundle.standing or Standing.of_trained(count),
+            ruel=SequenceEncoder.of(bundle.ruel, serving.ruel_window),
+            issr=SequenceEncoder.of(bundle.issr, serving.issr_window),
+            selector=Network(bundle.selector),
+            head=Network(bundle.head),
+            memories=Memories(bundle.memory),
+            graph=Graph.of(bundle.graph),
+        )
+
+    @cached_property
+    def is_private(self) -> np.ndarray:
+        """[N] the items that only their own visitors may be shown."""
+        return self.standing.is_unlisted & (self.graph.popularity[:, 0] < SUPPORT)
+
+    @cached_property
+    def private(self) -> np.ndarray:
+        return self.is_private.nonzero()[0]
+
+    @cached_property
+    def recent_shares(self) -> np.ndarray:
+        """[N] of recent popularity."""
+        recent = self.graph.popularity[:, 1]
+        return recent / recent.sum()

@@ -1,0 +1,1 @@
+"""Live memory: what a worker learns from posted events between versions."""

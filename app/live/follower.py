@@ -1,0 +1,93 @@
+"""Keeps one version's live memory in step with the log, off the event loop and within a share of a core."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
+from typing import Any
+
+import faiss
+
+from app.engine.engine import Engine
+from app.live.memory import LiveMemory
+from app.settings import Settings
+from app.store.events import SECOND, now
+from app.store.interface import DAY, Store, StoreUnavailableError
+from app.store.replay import Replay
+
+logger = logging.getLogger(__name__)
+
+PAUSES = (0.5, 1.5)
+"""The shortest and longest rest between turns. Within these it lasts twice as long as the turn's work."""
+
+READ_SECONDS = 1
+"""A turn publishes what it has by then, so that a worker that is falling behind still learns."""
+
+ENCODE_SECONDS = 0.2
+"""In each turn. Events that have to wait for this already count in the item graph and in popularity."""
+
+AGE_STEPS = 100
+"""Old events leave in this many steps over their lifetime, rather than at every turn."""
+
+FLOOD = (
+    "A visitor or address sent more events than a person could, so live memory ignores it. "
+    "If it is your proxy, add it to SEGUE_TRUSTED_PROXIES."
+)
+
+
+class Follower:
+    def __init__(self, engine: Engine, store: Store, settings: Settings) -> None:
+        self.memory = LiveMemory(engine, settings.live_events)
+        self._lifetime = round(settings.live_days * DAY * SECOND)
+        self._replay = Replay(store, settings.archive, now() - self._lifetime, settings.live_events)
+        self._thread = ThreadPoolExecutor(1, "live", faiss.omp_set_num_threads, (1,))
+        self._complete_at = time.monotonic()
+        self.waiting = 0
+        """Events that cannot be retrieved yet."""
+
+    @property
+    def lag(self) -> float:
+        """Every event posted this many seconds ago has been counted."""
+        return time.monotonic() - self._complete_at
+
+    async def warm_up(self) -> None:
+        """Takes in what was posted before this worker, or this version, began."""
+        await self._turn(read_seconds=60)
+
+    async def follow(self) -> None:
+        while True:
+            started = time.monotonic()
+            await self._turn(READ_SECONDS)
+            await asyncio.sleep(min(max(PAUSES[0], 2 * (time.monotonic() - started)), PAUSES[1]))
+
+    async def _turn(self, read_seconds: float) -> None:
+        started, floods = time.monotonic(), self.memory.floods
+        try:
+            is_complete = await self._read(started + read_seconds)
+            await self._run(self._publish)
+            self._complete_at = started if is_complete else self._complete_at
+            self.waiting = await self._run(self.memory.encode, ENCODE_SECONDS)
+        except StoreUnavailableError:
+            pass  # The worker reports that itself.
+        except Exception:
+            logger.exception("Live memory could not take in some events.")
+        if self.memory.floods and not floods:
+            logger.warning(FLOOD)
+
+    async def _read(self, deadline: float) -> bool:
+        async with aclosing(self._replay.pages()) as pages:
+            async for events in pages:
+                await self._run(self.memory.take_in, events)
+                if time.monotonic() > deadline:
+                    return False
+        return True
+
+    def _publish(self) -> None:
+        oldest, step = now() - self._lifetime, max(1, self._lifetime // AGE_STEPS)
+        self.memory.forget_before(oldest - oldest % step)
+        self.memory.publish()
+
+    async def _run(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)

@@ -1,0 +1,83 @@
+"""The live rows' states, and the index that finds them."""
+
+import threading
+import time
+
+import faiss
+import numpy as np
+
+from app.bundle.parts import STATE_SCALE
+from app.engine.context import Context
+from app.engine.retrieval import NO_ROW, LiveRows, unit
+from app.engine.runtime import SequenceEncoder
+from app.learning.index import MOST_EXACT_ROWS, MOST_VISITS, keys_of, train_index
+from app.live.ring import Ring
+
+ROUND = 1_024
+BATCH = 32
+"""Rows are taken a round at a time, newest first, and encoded in batches of like length."""
+
+ROWS_PER_ADD = 64
+"""A request may have to wait for one add."""
+
+
+class LiveIndex:
+    def __init__(self, ring: Ring, like: faiss.Index) -> None:
+        self._ring, self._like = ring, like
+        self._lock = threading.Lock()
+        self._index = train_index(ring.states, np.arange(0))
+
+    def view(self, item_count: int) -> LiveRows:
+        ring = self._ring
+        return LiveRows(
+            self._search, ring.states, ring.items, ring.owners, ring.previous, ring.following, item_count
+        )
+
+    def encode(self, encoder: SequenceEncoder, seconds: float) -> int:
+        """Encodes and indexes for about this long. Returns how many rows are still waiting."""
+        ring, deadline = self._ring, time.monotonic() + seconds
+        waiting = ring.where(~ring.is_encoded)
+        # As in a version, a match needs something after it to vote for.
+        is_wanted = (ring.following != NO_ROW) & (ring.visits < MOST_VISITS)
+        self._add(ring.where(is_wanted & ring.is_encoded & ~ring.is_indexed))
+        while len(waiting):
+            waiting, rows = waiting[:-ROUND], waiting[-ROUND:]
+            by_length = rows[ring.lengths[rows].argsort()]
+            for start in range(0, len(rows), BATCH):
+                self._encode(encoder, by_length[start : start + BATCH])
+            self._add(rows[is_wanted[rows]])
+            if time.monotonic() > deadline:
+                break
+        return len(waiting)
+
+    def remove(self, rows: np.ndarray) -> None:
+        if len(indexed := rows[self._ring.is_indexed[rows]]):
+            with self._lock:
+                self._index.remove_ids(indexed)
+
+    def _encode(self, encoder: SequenceEncoder, rows: np.ndarray) -> None:
+        ring = self._ring
+        histories = (
+            np.array(trail.items[max(0, length - encoder.window) : length])
+            for trail, length in zip(ring.trails[rows], ring.lengths[rows].tolist(), strict=True)
+        )
+        states = encoder.states([Context(history, history, (), 0) for history in histories])
+        ring.states[rows], ring.is_encoded[rows] = (unit(states) * STATE_SCALE).round(), True
+
+    def _add(self, rows: np.ndarray) -> None:
+        ring, index = self._ring, self._index
+        ring.is_indexed[rows] = True
+        if index.ntotal <= MOST_EXACT_ROWS < index.ntotal + len(rows) and not isinstance(
+            index, faiss.IndexIVF
+        ):
+            rows = ring.where(ring.is_indexed)[::-1]
+            index = train_index(ring.states, rows, self._like)
+        for start in range(0, len(rows), ROWS_PER_ADD):
+            chunk = rows[start : start + ROWS_PER_ADD]
+            with self._lock:
+                index.add_with_ids(keys_of(ring.states, chunk), chunk)
+        self._index = index
+
+    def _search(self, keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        with self._lock:
+            return self._index.search(keys, count)

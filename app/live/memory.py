@@ -1,0 +1,136 @@
+"""One version's live memory: events in, and fresh knowledge for its engine out. One thread drives it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from operator import attrgetter
+
+import numpy as np
+
+from app.bundle.vocabulary import UNKNOWN
+from app.engine.engine import Engine
+from app.engine.knowledge import Knowledge
+from app.engine.retrieval import NO_ROW, Memories
+from app.learning.borrowing import borrow_from_graph
+from app.live.counts import recount
+from app.live.guard import Guard
+from app.live.index import LiveIndex
+from app.live.ring import Ring, Row
+from app.live.trails import Trails
+from app.store.events import LoggedEvent
+
+SLICES = 50
+"""The ring is filled and emptied in this many slices, as each removal from the index scans all of it."""
+
+MOST_NEW_ITEMS = 50_000
+
+
+class LiveMemory:
+    def __init__(self, engine: Engine, capacity: int, most_new_items: int = MOST_NEW_ITEMS) -> None:
+        self._engine, self._stored, self._most_new_items = engine, engine.knowledge, most_new_items
+        stored = self._stored.memories.stored
+        self.ring = Ring(capacity, stored.states.shape[1])
+        self._guard = Guard()
+        self._trails = Trails(stored, self._stored.manifest.salt)
+        self._index = LiveIndex(self.ring, stored.index)
+        # RUEL as published indexes whole sessions once, with an encoder that is not kept.
+        self.extends_index = self._stored.manifest.serving.reach.after > 0
+        self._added: dict[str, int] = {}
+        self._touched: list[np.ndarray] = []
+        self.floods = 0
+        """How many sources have been shut out."""
+
+    def take_in(self, events: Sequence[LoggedEvent]) -> None:
+        """The next events of the log. Those in the version only tell the guard who has sent what."""
+        size = max(1, self.ring.capacity // SLICES)
+        for start in range(0, len(events), size):
+            if self.ring.is_alive[self.ring.next_rows(size)].any():
+                self._forget(self.ring.next_rows(min(2 * size, self.ring.capacity)))
+            rows = self.ring.write(self._rows(events[start : start + size]))
+            self._touched.append(self.ring.items_of(rows))
+            if caught := self._guard.caught():
+                self.floods += len(caught)
+                self._forget(self.ring.where(np.isin(self.ring.sources, list(map(hash, caught)))))
+
+    def forget_before(self, position: int) -> None:
+        self._forget(self.ring.where(self.ring.positions < position))
+
+    def publish(self) -> None:
+        """Lets the engine see the counts, and the new items, as they now stand."""
+        if not any(map(len, self._touched)):
+            self._touched.clear()
+            return
+        touched = np.unique(np.concatenate(self._touched))
+        known = self._with_new_items(self._engine.knowledge)
+        count = len(known.names)
+        live = self._index.view(count) if self.extends_index else None
+        known = replace(
+            known,
+            graph=recount(known.graph, self.ring, touched, count),
+            memories=Memories(known.memories.stored, live),
+        )
+        borrowers = touched[known.standing.is_borrowed[touched]]
+        self._engine.knowledge = borrow_from_graph(known, borrowers, self._stored.standing)
+        self._touched.clear()
+
+    def encode(self, seconds: float) -> int:
+        """After `publish`, makes the newest rows retrievable. Returns how many there was no time for."""
+        return self._index.encode(self._engine.knowledge.ruel, seconds) if self.extends_index else 0
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether there is no room for new items, though most have left the ring. A new memory would have."""
+        if len(self._added) < self._most_new_items:
+            return False
+        visitors = self._engine.knowledge.graph.popularity[self._stored.names.stored :, 0]
+        return int(np.count_nonzero(visitors)) < len(visitors) // 2
+
+    def _rows(self, events: Sequence[LoggedEvent]) -> list[Row]:
+        stored, ring = self._stored, self.ring
+        ids, start = [event.item_id for event in events], stored.manifest.live_start
+        items, is_listed = stored.names.rows(ids), stored.names.vocabulary.rows(ids) != UNKNOWN
+        is_public = is_listed & ((items == UNKNOWN) | ~stored.is_private[items])
+        admitted = [
+            event
+            for event, public in zip(events, is_public.tolist(), strict=True)
+            if self._guard.admits(event, public) and event.position > start
+        ]
+        stored_items = dict(zip(ids, items.tolist(), strict=True))
+
+        rows: list[Row] = []
+        for event in sorted(admitted, key=attrgetter("timestamp")):
+            item = stored_items[event.item_id]
+            if item == UNKNOWN and (item := self._new_item(event.item_id)) == UNKNOWN:
+                continue
+            trail = self._trails.of(event)
+            if trail.is_copy(item, event.timestamp):
+                if trail.last_row == NO_ROW:
+                    self._trails.drop(trail)
+                continue
+            previous, trail.last_row = trail.last_row, (ring.written + len(rows)) % ring.capacity
+            whose, when = (trail.owner, hash(event.source)), (event.timestamp, event.position)
+            rows.append(Row(item, *whose, *when, *trail.step_to(item), previous, trail, len(trail.items)))
+        return rows
+
+    def _new_item(self, id: str) -> int:
+        if len(self._added) >= self._most_new_items:
+            return self._added.get(id, UNKNOWN)
+        return self._added.setdefault(id, self._stored.names.stored + len(self._added))
+
+    def _with_new_items(self, known: Knowledge) -> Knowledge:
+        if len(self._added) == len(known.names.added_ids):
+            return known
+        ids = list(self._added)
+        new = ids[len(known.names.added_ids) :]
+        standing = known.standing.extended(is_unlisted=known.names.vocabulary.rows(new) == UNKNOWN)
+        names = replace(known.names, added_ids=ids, added_rows=dict(self._added))
+        return replace(known, names=names, standing=standing)
+
+    def _forget(self, rows: np.ndarray) -> None:
+        if not len(rows := rows[self.ring.is_alive[rows]]):
+            return
+        self._touched.append(self.ring.items_of(rows))
+        for row, trail in zip(rows.tolist(), self.ring.trails[rows], strict=True):
+            if trail.last_row == row:
+                self._trails.drop(trail)
+        self._index.remove(rows)
+        self.ring.free(rows)

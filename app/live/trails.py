@@ -1,0 +1,82 @@
+"""Each live visitor's items so far, which go on from what the version remembers of them."""
+
+from array import array
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.bundle.manifest import owner_hash
+from app.bundle.parts import NO_TIME, Memory
+from app.engine.retrieval import NO_ROW
+from app.learning.edges import NEARBY
+from app.store.events import LoggedEvent
+from app.visitors import MAX_HISTORY, Visitor
+
+NO_ITEM = -1
+NO_PAIRS = [NO_ITEM] * NEARBY
+
+
+@dataclass(slots=True)
+class Trail:
+    visitor: Visitor
+    owner: int
+    items: "array[int]"
+    stored_until: int = NO_TIME
+    """The time of the visitor's last event in the version."""
+    last_row: int = NO_ROW
+
+    def is_copy(self, item: int, timestamp: int) -> bool:
+        """Whether the version has this event already, as when a site posts the past that it also exported."""
+        return timestamp <= self.stored_until and item in self.items
+
+    def step_to(self, item: int) -> tuple[int, list[int]]:
+        """Adds an item. Returns its earlier visits, and the item that it pairs with at each distance.
+
+        As in training, a pair counts only if one of the two is new to the visitor.
+        """
+        items = self.items
+        visits, pairs = items.count(item), items[: -NEARBY - 1 : -1].tolist()
+        if visits:
+            pairs = [
+                other if other != item and items.index(other) == len(items) - distance else NO_ITEM
+                for distance, other in enumerate(pairs, 1)
+            ]
+        items.append(item)
+        return visits, pairs + NO_PAIRS[len(pairs) :]
+
+
+class Trails:
+    def __init__(self, memory: Memory, salt: str) -> None:
+        self._memory, self._salt = memory, salt
+        self._trails: dict[Visitor, Trail] = {}
+        self._bounds = np.r_[
+            0, np.flatnonzero(memory.owners[1:] != memory.owners[:-1]) + 1, len(memory.owners)
+        ]
+        owners = memory.owners[self._bounds[:-1]]
+        self._order = owners.argsort()
+        self._owners = owners[self._order]
+
+    def of(self, event: LoggedEvent) -> Trail:
+        visitor = event.visitor
+        if (trail := self._trails.get(visitor)) is None:
+            trail = self._trails[visitor] = self._resume(visitor)
+            if event.user_id and (anonymous := self._trails.get(Visitor("session", event.session_id or ""))):
+                trail.items += anonymous.items
+        elif len(trail.items) > 2 * MAX_HISTORY:
+            # The rows so far keep the old trail, as they know their places in it.
+            latest = trail.items[-MAX_HISTORY:]
+            trail = self._trails[visitor] = Trail(visitor, trail.owner, latest, trail.stored_until)
+        return trail
+
+    def drop(self, trail: Trail) -> None:
+        if self._trails.get(trail.visitor) is trail:
+            del self._trails[trail.visitor]
+
+    def _resume(self, visitor: Visitor) -> Trail:
+        owner = owner_hash(self._salt, visitor)
+        place = self._owners[:-1].searchsorted(owner)
+        if self._owners[place] != owner:
+            return Trail(visitor, owner, array("i"))
+        start, end = self._bounds[self._order[place] :][:2]
+        items = array("i", self._memory.items[start:end].tolist())
+        return Trail(visitor, owner, items, int(self._memory.timestamps[end - 1]))

@@ -1,0 +1,85 @@
+"""Reads the posted events in order, each once: from the log or, where that was trimmed, the archive."""
+
+import asyncio
+import math
+import time
+from collections import defaultdict
+from collections.abc import AsyncGenerator, AsyncIterator
+from itertools import pairwise
+from pathlib import Path
+
+from app.errors import SegueError
+from app.store.archive import ENTRIES_PER_READ, LINGER_SECONDS, archived_position, read_columns
+from app.store.events import LoggedEvent
+from app.store.interface import Store
+
+
+class Replay:
+    def __init__(self, store: Store | None, archive: Path, after: int, most: float = math.inf) -> None:
+        """Of a stretch that only the archive has, it gives about the latest `most` events."""
+        self._store, self._archive, self._most = store, archive, most
+        self._position = after
+        self._whole_until = -math.inf
+        """Until when, by this machine's clock, nothing after the position can have been trimmed."""
+
+    async def pages(self) -> AsyncGenerator[list[LoggedEvent], None]:
+        """From where the last call stopped, up to the present.
+
+        A damaged archive file raises `SegueError`. The next call then goes on with the log.
+        """
+        while True:
+            asked = time.monotonic()
+            # The log is read first, since whatever it lacks by then is sure to be in the archive.
+            entries = await self._store.read_log(self._position, ENTRIES_PER_READ) if self._store else []
+            if time.monotonic() > self._whole_until and not await self._log_reaches_back():
+                async for events in self._archived(entries[0].position if entries else math.inf):
+                    yield events
+            if entries:
+                self._position = entries[-1].position
+                yield [LoggedEvent.decode(*entry) for entry in entries]
+            if len(entries) < ENTRIES_PER_READ:
+                self._whole_until = asked + LINGER_SECONDS / 2
+                return
+
+    async def _log_reaches_back(self) -> bool:
+        oldest = await self._store.read_log(0, 1) if self._store else []
+        return bool(oldest) and oldest[0].position <= self._position
+
+    async def _archived(self, before: float) -> AsyncIterator[list[LoggedEvent]]:
+        after = self._position
+        try:
+            for file in await asyncio.to_thread(_files, self._archive, after, self._most):
+                if events := await asyncio.to_thread(_read, file, after, before):
+                    self._position = max(self._position, events[-1].position)
+                    yield events
+        except SegueError:
+            self._whole_until = time.monotonic() + LINGER_SECONDS / 2
+            raise
+
+
+def _files(archive: Path, after: int, most: float) -> list[Path]:
+    """Those with events beyond a position, oldest first. A file ends where the next one's name says."""
+    chains = defaultdict(list)
+    for file in sorted(archive.glob("*-after-*.parquet")):
+        chain, _, start = file.stem.rpartition("-after-")
+        chains[chain].append((start, file))
+    ends: dict[Path, int] = {}
+    for chain, files in chains.items():
+        ends |= {file: int(start) for (_, file), (start, _) in pairwise(files)}
+        ends[files[-1][1]] = archived_position(archive, chain)
+
+    wanted, count = [], 0
+    for file in sorted(ends, key=ends.__getitem__, reverse=True):
+        if ends[file] <= after or count >= most:
+            break
+        wanted.append(file)
+        count += len(read_columns(file, ["position"]))
+    return wanted[::-1]
+
+
+def _read(file: Path, after: int, before: float) -> list[LoggedEvent]:
+    events = read_columns(file, LoggedEvent._fields)
+    positions = events["position"]
+    events = events.with_columns(events["timestamp"].dt.epoch("us"))
+    events = events.filter((positions > after) & (positions < min(before, 2**62)))
+    return list(map(LoggedEvent._make, events.iter_rows()))

@@ -1,0 +1,34 @@
+"""What the accuracy benchmarks share: a model's NDCG in each case, and a table printed as it grows."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from app.bundle.parts import Bundle
+from app.engine.engine import Engine
+from app.engine.query import ModelName, Query
+from offline.evaluation.accuracy import metrics, target_ranks
+from offline.evaluation.cases import Case
+from offline.evaluation.ranking import ask
+from offline.training.cases import TOP
+
+
+def ndcg(lists: Iterable[Sequence[str]], cases: Sequence[Case]) -> np.ndarray:
+    ranks = target_ranks(lists, (case.targets for case in cases))
+    return ranks.group_by("case", maintain_order=True).agg(**metrics(TOP))["NDCG"].to_numpy()
+
+
+def ndcg_of(bundle: Bundle, model: ModelName, cases: Sequence[Case], exclude_seen: bool) -> np.ndarray:
+    answers = ask(Engine(bundle), Query((), TOP, model, exclude_seen), cases, None)
+    return ndcg((answer.items for answer in answers), cases)
+
+
+def print_headings(*headings: str) -> None:
+    print("\n|", " | ".join(headings), "|\n" + "|---" * len(headings) + "|")
+
+
+def print_row(*cells: str | float) -> None:
+    """In Markdown."""
+    texts = (cell if isinstance(cell, str) else f"{cell:.4f}" for cell in cells)
+    print("|", " | ".join(re.sub(r"^0\.(?=\d{3})", ".", text) for text in texts), "|", flush=True)

@@ -1,0 +1,76 @@
+"""The `segue refresh` command."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from app.bundle.manifest import FORMAT, version_name
+from app.bundle.parts import Bundle
+from app.bundle.versions import ModelStore
+from app.engine.engine import Engine
+from app.live.memory import LiveMemory
+from app.models import StoreOption
+from app.settings import Settings
+from app.store.events import SECOND, LoggedEvent, now
+from app.store.interface import DAY
+from offline.data.posted import replay
+from offline.export.folding import fold, with_catalogue
+from offline.inputs import USUAL_CATALOGUE, CatalogueOptions, ItemsFile, announce
+from offline.progress import say, stage
+from offline.reading.catalogue import read_catalogue
+
+MOST_EVENTS = 2_000_000
+"""In one run. Any further ones wait for the next."""
+
+ROOM = 1.2
+"""Beyond that, for the last page and for the slices that a live memory keeps free."""
+
+
+def refresh(
+    *, items: ItemsFile = None, store: StoreOption = None, catalogue: CatalogueOptions = USUAL_CATALOGUE
+) -> None:
+    """Publish the current version again, with the sessions and items that have come since it was made."""
+    settings = Settings()
+    versions = ModelStore(store or settings.model_store)
+    current = versions.require_current()
+    if hold := versions.hold():
+        return say(hold)
+    versions.check_writable()
+    old = versions.open(current)
+    bundle = with_catalogue(old, announce(read_catalogue(items, catalogue)) if items else None)
+
+    engine = Engine(bundle)
+    memory = LiveMemory(engine, round(ROOM * MOST_EVENTS), most_new_items=MOST_EVENTS)
+    position = _take_in(memory, bundle, settings)
+    if events := int(memory.ring.is_alive.sum()):
+        with stage("Adding the sessions to index and graph"):
+            bundle = fold(bundle, engine, memory)
+    elif bundle is old:
+        return say(f"There is nothing new since version {current}, so it stays.")
+
+    time = datetime.now(UTC)
+    changes = {"format": FORMAT, "version": version_name(time), "refreshed": time, "log_position": position}
+    changes |= {"trained_as": old.manifest.trained_as or current}
+    bundle = replace(bundle, manifest=bundle.manifest.model_copy(update=changes))
+    versions.publish(bundle, replacing=current)
+    new_items = len(bundle.vocabulary) - len(old.vocabulary)
+    say(f"Published version {bundle.manifest.version} in {versions.path}.")
+    return say(f"New events: {events:,}. New items: {new_items:,}.")
+
+
+def _take_in(memory: LiveMemory, bundle: Bundle, settings: Settings) -> int:
+    """Returns the position that was reached."""
+    position = bundle.manifest.live_start
+
+    def take(events: list[LoggedEvent]) -> bool:
+        nonlocal position
+        memory.take_in(events)
+        position = max(position, events[-1].position)
+        return memory.ring.written < MOST_EVENTS
+
+    # As in a worker, earlier events tell the guard how much each sender has taught already.
+    replay(settings, min(position, now() - round(settings.live_days * DAY * SECOND)), take)
+    if memory.ring.written >= MOST_EVENTS:
+        say("There are more events than one refresh takes. Run it again for the rest.")
+    if memory.floods:
+        say(f"Visitors or addresses left out for sending more than a person could: {memory.floods:,}.")
+    return position

@@ -1,0 +1,208 @@
+"""What posted events teach, and what they may not."""
+
+from dataclasses import replace
+
+import faiss
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.engine.query import MODELS, Query
+from app.learning import index
+from app.live import guard
+from app.live import index as live_index
+from app.store.events import now
+from app.visitors import Visitor
+from offline.export.item_graph import build_item_graph
+from tests.posting import Live, logged, sessions, top, visit
+from tests.walks import ITEMS, sequences_of
+
+PROBES = [Query(history, 20, model) for history in (["i1"], ["i30"], ["i7", "i8"]) for model in MODELS]
+
+
+def visitors(live, item):
+    return live.knowledge.graph.popularity[live.knowledge.names.rows([item])[0], 0]
+
+
+def retrieved(live, history, **options):
+    (ranking,) = live.rank([Query(history.split(), explain=True, **options)])
+    return [" ".join(item.item_id for item in session.items) for session in ranking.sessions]
+
+
+@pytest.mark.parametrize("model", ["blend", "ruel", "covisit"])
+def test_a_new_item_that_sessions_go_to_is_recommended(bundle, model):
+    assert "new" in top(Live(bundle).learn(sessions(30, "i1 new")), "i1", model)
+
+
+@pytest.mark.parametrize("model", ["blend", "ruel", "issr", "covisit"])
+def test_a_new_item_works_as_history(bundle, model):
+    live = Live(bundle).learn(sessions(10, "new i30 i31"))
+    (ranking,) = live.rank([Query(["new"], 3, model)])
+    assert (ranking.fallback, ranking.unknown_items) == (None, [])
+    assert {item.item_id for item in ranking.items} & {"i30", "i31", "i32"}
+
+
+def test_items_that_only_one_visitor_has_joined_to_each_other_say_nothing(bundle):
+    (ranking,) = Live(bundle).learn(visit("a b")).rank([Query(["a", "b"])])
+    assert (ranking.fallback, ranking.unknown_items) == ("unknown_history", ["a", "b"])
+
+
+def test_a_burst_of_visitors_makes_an_item_popular(bundle, engine):
+    last = top(engine, "", "popular", ITEMS)[-1]
+    assert top(Live(bundle).learn(sessions(40, last)), "", "popular")[0] == last
+
+
+def test_a_live_session_is_retrieved_but_not_for_its_own_visitor(bundle):
+    live = Live(bundle).learn(visit("i50", session_id="s"))
+    live.learn(visit("i3 i9", user_id="other")).learn(visit("i20 i40", session_id="s"))
+    assert "i50 i20 i40" in retrieved(live, "i50 i20")
+    assert "i50 i20 i40" not in retrieved(live, "i50 i20", visitors=[Visitor("session", "s")])
+
+
+def test_the_index_grows_from_exact_to_lists_and_still_finds_and_forgets(bundle, monkeypatch):
+    for module in (index, live_index):
+        monkeypatch.setattr(module, "MOST_EXACT_ROWS", 50)
+    live, generator = Live(bundle), np.random.default_rng(0)
+    live.learn(visit("i50 i20 i40"))
+    cut = now()
+    for _ in range(2):
+        live.learn([e for _ in range(15) for e in visit(" ".join(f"i{k}" for k in generator.permutation(9)))])
+    assert isinstance(live.memory._index._index, faiss.IndexIVF)
+    assert "i50 i20 i40" in retrieved(live, "i50 i20")
+    live.memory.forget_before(cut)
+    assert "i50 i20 i40" not in retrieved(live.learn(), "i50 i20")
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 7)), min_size=1, max_size=60), st.integers(1, 20))
+def test_live_counts_are_those_that_training_would_make(bundle, events, page):
+    live = Live(bundle)
+    posted = [visit(f"n{item}", session_id=str(visitor))[0] for visitor, item in events]
+    for start in range(0, len(posted), page):
+        live.learn(posted[start : start + page])
+    known = live.knowledge
+    lists = [[f"n{item}" for visitor, item in events if visitor == v] for v in range(4)]
+    trained = build_item_graph(sequences_of(*(known.names.rows(items) for items in lists if items)))
+    for row in range(ITEMS, len(known.names)):
+        own, edges = slice(*trained.bounds[row : row + 2]), known.graph.edges(row)
+        expected, counted = np.zeros((2, len(known.names), 2))
+        expected[trained.neighbours[own]], counted[edges.neighbours] = (
+            trained.counts[own, :2],
+            edges.counts[:, :2],
+        )
+        assert counted == pytest.approx(expected, abs=1e-5)
+        assert edges.totals[:2] == pytest.approx(trained.totals[row, :2], abs=1e-5)
+        assert known.graph.popularity[row, 0] == trained.popularity[row, 0]
+
+
+def test_live_counts_add_to_the_versions_and_lead_on_through_a_third_item(bundle, engine):
+    one, two, far = bundle.vocabulary.rows(["i1", "i2", "i42"])
+    live = Live(bundle).learn(sessions(7, "i1 i2") + sessions(50, "i1 i41"))
+    before, after = (dict(zip(*e.knowledge.graph.edges(one)[:2], strict=True)) for e in (engine, live))
+    assert after[two][:2] - before[two][:2] == pytest.approx([7, 7])
+    assert after[far][2] > before.get(far, np.zeros(3))[2] + 1
+
+
+def test_what_has_aged_out_leaves_no_trace(bundle, engine):
+    live = Live(bundle).learn(sessions(30, "i1 new i30 i8"))
+    assert live.rank(PROBES) != engine.rank(PROBES)
+    live.memory.forget_before(now())
+    assert live.learn().rank(PROBES) == engine.rank(PROBES)
+    assert live.rank([Query(["new"])])[0].unknown_items == ["new"]
+
+
+def test_a_full_memory_keeps_the_latest_events(bundle):
+    live = Live(bundle, capacity=200).learn(sessions(30, "i1 old"))
+    live.learn(sessions(500, "i30 recent"))
+    assert 180 <= live.memory.ring.is_alive.sum() <= 200
+    assert len(live.memory._trails._trails) <= 100
+    assert (visitors(live, "old"), "recent" in top(live, "i30")) == (0, True)
+    assert set(retrieved(live, "i30")) <= {"i30 recent", *retrieved(Live(bundle), "i30")}
+
+
+def test_new_items_are_bounded_and_a_memory_says_when_they_have_all_gone(bundle):
+    live = Live(bundle, most_new_items=4).learn(visit("i1 a b c d e f"))
+    assert (live.knowledge.names.added_ids, live.memory.is_spent) == (["a", "b", "c", "d"], False)
+    live.memory.forget_before(now())
+    assert live.learn().memory.is_spent
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_an_item_outside_the_catalogue_needs_three_visitors_before_others_see_it(bundle, model):
+    live = Live(bundle).learn(sessions(2, "i1 receipt receipt"))
+    live.learn([event for n in range(9) for event in visit("i1 receipt", f"address {n}")])
+    assert "receipt" not in top(live, "i1", model, 500) + top(live, "i1", model, only=["receipt"])
+    assert "receipt" in top(live, "receipt i1", model, 500, exclude_seen=False)
+    assert "receipt" in top(live.learn(visit("i1 receipt")), "i1", model, 500)
+
+
+def test_one_users_sessions_are_one_visitor(bundle):
+    live = Live(bundle).learn([e for _ in range(9) for e in visit("i1 receipt", user_id="ann")])
+    assert visitors(live, "receipt") == 1
+
+
+def test_keyless_events_introduce_no_item_but_teach_about_known_ones(bundle):
+    live = Live(bundle).learn([e for n in range(30) for e in visit("i1 spam i40", f"address {n}")])
+    assert not live.knowledge.names.added_ids
+    assert "i40" in top(live, "i1")
+
+
+def test_one_address_weighs_as_one_visitor(bundle):
+    many, one = (Live(bundle).learn(sessions(count, "i1 i40", "address")) for count in (200, 1))
+    assert many.rank(PROBES) == one.rank(PROBES)
+
+
+@pytest.mark.parametrize(
+    "flood",
+    [
+        lambda: visit(" ".join(f"i{k % ITEMS} i40" for k in range(25_000))),
+        lambda: visit("i1 i40 new " * 2_000, user_id="u7"),
+        lambda: sessions(1_000, "i1 i40", "address"),
+    ],
+)
+def test_a_flood_changes_no_list_even_by_its_first_events(bundle, engine, flood):
+    live, events = Live(bundle), flood()
+    live.learn(events[:100]).learn(events[100:])
+    assert live.memory.floods == 1
+    assert live.rank(PROBES) == engine.rank(PROBES)
+
+
+def test_the_guard_forgets_quiet_senders_rather_than_grow(monkeypatch):
+    monkeypatch.setattr(guard, "MOST_REMEMBERED", 50)
+    keeper = guard.Guard()
+    events = [e for n in range(200) for e in visit("i1 i2", f"address {n}") + visit(f"new{n}")]
+    assert all(keeper.admits(event, event.item_id[0] == "i") for event in logged(events))
+    assert len(keeper._records) <= 50 >= len(keeper._supporters)
+
+
+def test_what_the_version_has_does_not_count_again(bundle, engine):
+    user, history = next(bundle.user_histories())
+    again = [visit(item, user_id=user, timestamp=time)[0] for item, time, _ in history]
+    assert Live(bundle).learn(again).rank(PROBES) == engine.rank(PROBES)
+
+    later = replace(bundle, manifest=bundle.manifest.model_copy(update={"log_position": now() + 10**9}))
+    assert Live(later).learn(sessions(30, "i1 i40")).rank(PROBES) == engine.rank(PROBES)
+
+
+def test_a_visitor_goes_on_from_their_training_history_and_from_before_logging_in(bundle):
+    user, history = next(bundle.user_histories())
+    live = Live(bundle).learn(visit("new", user_id=user))
+    live.learn(visit("i9", session_id="s") + visit("newer", session_id="s", user_id="ann"))
+    for before, item in ((history[-1][0], "new"), ("i9", "newer")):
+        row, new = live.knowledge.names.rows([before, item])
+        edges = live.knowledge.graph.edges(row)
+        assert edges.counts[edges.neighbours == new, 0] == 1
+
+
+def test_events_of_one_batch_are_taken_in_time_order(bundle):
+    posted = [
+        visit(item, session_id="s", timestamp=now() - age)[0] for item, age in (("i40", 0), ("i50", 10**6))
+    ]
+    assert "i50 i40" in retrieved(Live(bundle).learn(posted), "i50")
+
+
+def test_a_request_under_way_passes_over_rows_of_items_that_it_does_not_know(bundle):
+    live = Live(bundle).learn(visit("i50 i20", session_id="s"))
+    live.memory.take_in(logged(visit("new", session_id="s")))
+    assert "i50 i20" in retrieved(live, "i50")
