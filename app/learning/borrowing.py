@@ -1,6 +1,7 @@
 """Vectors for items that the encoders never learned, made of the vectors of items that are like them."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from hashlib import shake_128
 
@@ -12,23 +13,19 @@ from app.engine.graph import Graph
 from app.engine.knowledge import SUPPORT, Knowledge
 from app.engine.overlay import Overlaid
 from app.engine.runtime import SequenceEncoder
-from app.learning.edges import HOP_EDGES, NEAR, counts_of, narrowed
+from app.learning.edges import NEAR, counts_of, narrowed, strongest
 
-MARK = 0.3
+LENDERS = 25
+
+MARK = 0.6
 """The length of a direction of the item's own, as a share of a learned vector's. It tells the item from its
-lenders, so that a history that holds it retrieves others that do."""
-
-EARLIER_WEIGHT = 1.0
-"""What the version's own loan to an item counts for, beside its edges."""
+lenders, so that the encoders can foresee a return to it, and retrieve other visitors who had it."""
 
 UNSEEN_VISITORS = 0.1
-"""What an item with no visitors is credited with, beside its lenders' visitors."""
+"""Added to every item's visitors, so that one with none still has a chance."""
 
 BLANK_BIAS = -10.0
-SIZE = 1.0
-NORM = 0.0
-POWER = 1.0
-SHIFT = 0.0
+TINY = 1e-9
 
 
 @dataclass(frozen=True)
@@ -38,49 +35,51 @@ class Loan:
     ids: Sequence[str]
     weights: sparse.csr_array
     """[M, N] on each lender."""
-    earlier: np.ndarray
-    """[M] the weight on the borrower's stored vector."""
+    kept: np.ndarray
+    """[M] the share of its stored vector that each borrower keeps."""
 
     @classmethod
     def from_graph(cls, graph: Graph, rows: np.ndarray, ids: Sequence[str], stored: Standing) -> "Loan":
-        """From the items that visitors had near each of these. There is at least one."""
-        weights = counts_of(graph.part(rows.tolist(), HOP_EDGES), NEAR, len(graph.popularity))
-        has_loan = (stored.is_borrowed & ~stored.is_blank).take(rows, mode="clip") & (
+        """From the items that visitors had near each of these, and seldom elsewhere. There is at least one.
+
+        What the version lent to an item counts as one more visit.
+        """
+        counts = counts_of(graph.part(rows.tolist()), NEAR, len(graph.popularity))
+        weights = counts.power(2)
+        weights.data /= graph.popularity[weights.indices, 0] + UNSEEN_VISITORS
+        had_loan = (stored.is_borrowed & ~stored.is_blank).take(rows, mode="clip") & (
             rows < len(stored.biases)
         )
-        return cls(rows, ids, weights, EARLIER_WEIGHT * has_loan)
+        return cls(rows, ids, strongest(weights, LENDERS), had_loan / (1 + counts.sum(axis=1)))
 
     def table(self, table: Overlaid) -> Overlaid:
         """The borrowers may be new to it, and so may lenders that are borrowers too."""
         weights, lenders = narrowed(self.weights)
         has_vector = lenders < len(table)
-        lent = weights[:, has_vector] @ table.take(lenders[has_vector])
-        lent_weight, width = weights @ has_vector, lent.shape[1]
-
-        mean = lent / lent_weight.clip(1e-9)[:, None]
+        mean = (
+            weights[:, has_vector] @ table.take(lenders[has_vector]) / (weights @ has_vector + TINY)[:, None]
+        )
+        # A mean is shorter than a learned vector, the more so if the lenders differ. Half of that is undone.
         length = np.linalg.norm(table.stored[:: 1 + len(table.stored) // 1_000], axis=1).mean()
-        borrowed = SIZE * mean * (
-            length / np.linalg.norm(mean, axis=1, keepdims=True).clip(1e-9)
-        ) ** NORM + MARK * length * _directions(self.ids, width)
-        kept = (self.earlier / (self.earlier + lent_weight).clip(1e-9))[:, None]
+        stretch = np.sqrt(length / (np.linalg.norm(mean, axis=1, keepdims=True) + TINY))
+        borrowed = stretch * mean + MARK * length * _directions(self.ids, mean.shape[1])
+        kept = self.kept[:, None]
         vectors = kept * table.stored.take(self.rows, axis=0, mode="clip") + (1 - kept) * borrowed
         return table.with_rows(self.rows, vectors.astype(np.float32))
 
     def standing(self, standing: Standing, stored: Standing, popularity: np.ndarray) -> Standing:
         """A borrowed vector says that an item is as likely as its lenders. Its visitors say how much less."""
         visitors, total = popularity[:, 0] + UNSEEN_VISITORS, self.weights.sum(axis=1)
-        gaps = np.log(visitors[self.rows]) - self.weights @ np.log(visitors) / total.clip(1e-9)
-        unlent = np.where(self.earlier, stored.biases.take(self.rows, mode="clip"), BLANK_BIAS)
+        gaps = np.log(visitors[self.rows]) - self.weights @ np.log(visitors) / (total + TINY)
+        unlent = np.where(self.kept, stored.biases.take(self.rows, mode="clip"), BLANK_BIAS)
+        is_informed = (self.kept > 0) | (self.weights @ ~standing.is_blank > 0)
         is_attested = (total > 0) & (visitors[self.rows] >= SUPPORT)
-        changes = {
-            "is_borrowed": True,
-            "is_blank": (self.earlier == 0) & (self.weights @ ~standing.is_blank == 0) & ~is_attested,
-            "biases": np.where(total, POWER * gaps.clip(max=0) + SHIFT, unlent),
-        }
-        arrays = {name: getattr(standing, name).copy() for name in changes}
-        for name, values in changes.items():
-            arrays[name][self.rows] = values
-        return replace(standing, **arrays)
+
+        new = deepcopy(standing)
+        new.is_borrowed[self.rows] = True
+        new.is_blank[self.rows] = ~(is_informed | is_attested)
+        new.biases[self.rows] = np.where(total, gaps.clip(max=0), unlent)
+        return new
 
 
 def borrow_from_graph(known: Knowledge, rows: np.ndarray, stored: Standing) -> Knowledge:

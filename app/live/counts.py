@@ -23,6 +23,10 @@ from app.learning.popularity import count_visitors, fading
 from app.live.ring import Ring
 from app.live.trails import NO_ITEM
 
+COINCIDENCES = 4
+DOUBT = 20
+"""A new item's live share leaves out this many of its visitors, and adds this many who went elsewhere."""
+
 CLOSING_STEPS = 6
 """A visit further than this from its sequence's end counts as if it were this far: for almost nothing."""
 
@@ -41,6 +45,10 @@ def recount(graph: Graph, ring: Ring, touched: np.ndarray, item_count: int) -> G
 
     items, following, nearby = touched[is_paired].tolist(), following[is_paired], nearby[is_paired]
     old, kinds = stored.part(items), graph.stored.counts.shape[1]
+    is_new = np.ones(item_count, bool)
+    is_new[: len(graph.stored.popularity)] = graph.stored.popularity[:, 0] == 0
+    following = _as_if_always_there(following, is_new, old.totals[:, FOLLOWING])
+    nearby = _as_if_always_there(nearby, is_new, old.totals[:, NEAR])
     # An item's totals also hold the edges that were too weak to store.
     totals = old.totals[:, :TWO_HOPS] + np.stack([following.sum(axis=1), nearby.sum(axis=1)], axis=1)
     following += counts_of(old, FOLLOWING, item_count)
@@ -75,6 +83,16 @@ def _pairs(ring: Ring, items: np.ndarray, item_count: int) -> tuple[sparse.csr_a
     )
     behind = rows, steps, later[rows], earlier[rows, steps]
     return counted(*(column[ahead[1] == 0] for column in ahead)), counted(*ahead) + counted(*behind)
+
+
+def _as_if_always_there(live: sparse.csr_array, is_new: np.ndarray, earlier: np.ndarray) -> sparse.csr_array:
+    """No earlier visitor could have gone to a new item. So it is given its share of the `earlier` totals too.
+
+    Else a much visited item would take as long as its whole past to lead to a new one.
+    """
+    scales = (earlier / (live.sum(axis=1) + DOUBT)).repeat(np.diff(live.indptr))
+    counts = live.data + is_new[live.indices] * (live.data - COINCIDENCES).clip(0) * scales
+    return sparse.csr_array((counts, live.indices, live.indptr), live.shape)
 
 
 def _two_hops(

@@ -14,10 +14,6 @@ from app.bundle.parts import Catalogue
 from app.learning.edges import strongest
 
 NEIGHBOURS = 20
-SHARPNESS = 2
-"""A neighbour's weight is its cosine to this power."""
-POP = 0.0
-IDF = 1.0
 
 MOST_HOLDERS = 500
 """A word leads only to this many items, the most visited, so the work grows only with the catalogue."""
@@ -32,21 +28,18 @@ WORD = re.compile(r"[぀-鿿]|[^\W_぀-鿿]+")
 
 
 def nearest_items(catalogue: Catalogue, rows: np.ndarray, visitors: np.ndarray) -> sparse.csr_array:
-    """[rows, N] weights on each one's neighbours, among the items that have `visitors` [N]."""
+    """[rows, N] the squared cosines of each one's neighbours, among the items that have `visitors` [N]."""
     words = _weighted_words(catalogue)
     lenders = words.multiply((visitors > 0)[:, None]).T.tocsr()
     lenders.eliminate_zeros()
     by_visitors = (lenders > 0).multiply(visitors).tocsr()
     holders = lenders.multiply(strongest(by_visitors, MOST_HOLDERS) > 0).tocsr()
     blocks = (words[rows[start : start + BLOCK]] @ holders for start in range(0, len(rows), BLOCK))
-    return sparse.vstack(
-        [strongest(block.power(SHARPNESS).multiply(visitors**POP).tocsr(), NEIGHBOURS) for block in blocks],
-        format="csr",
-    )
+    return sparse.vstack([strongest(block, NEIGHBOURS).power(2) for block in blocks], format="csr")
 
 
 def _weighted_words(catalogue: Catalogue) -> sparse.csr_array:
-    """[N, words] TF-IDF, with each word counted once and each row of unit length."""
+    """[N, words] a weight for each word that an item has, by its rarity. Each row is of unit length."""
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     items = [
         [numbers[word] for word in dict.fromkeys(_words(catalogue.titles[row], catalogue.attributes[row]))]
@@ -55,7 +48,7 @@ def _weighted_words(catalogue: Catalogue) -> sparse.csr_array:
     columns = np.fromiter((word for words in items for word in words), np.int32)
     holders = np.bincount(columns, minlength=1)
     # A word that only one item has, such as its address, makes it like no other.
-    rarity = np.where(holders > 1, np.log1p(len(items) / holders.clip(1)) ** IDF, 0).astype(np.float32)
+    rarity = np.where(holders > 1, np.sqrt(np.log1p(len(items) / holders.clip(1))), 0).astype(np.float32)
     bounds = np.cumsum([0, *map(len, items)])
     words = sparse.csr_array((rarity[columns], columns, bounds), (len(items), len(holders)))
     return sparse.diags_array(words.power(2).sum(axis=1).clip(1e-9) ** -0.5) @ words
