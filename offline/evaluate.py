@@ -15,6 +15,7 @@ from app.errors import SegueError
 from app.settings import Settings
 from offline import inputs
 from offline.data.visitors import by_visitor
+from offline.destinations import check_outputs
 from offline.evaluation import outputs
 from offline.evaluation.page import as_html
 from offline.evaluation.report import measure
@@ -72,7 +73,7 @@ def evaluate(
         )
     if split == "issr" and exclude_seen is False:
         raise SegueError("--split issr always excludes seen items. Leave out --no-exclude-seen.")
-    outputs.check_outputs([json, html], [events, items, browsing, versions.path if versions else None])
+    check_outputs([json, html], [events, items, browsing, versions.path if versions else None])
     bundle = _stored(versions, version) if versions else None
 
     tables = inputs.read_tables(events, items, browsing, columns, catalogue, browsing_columns)

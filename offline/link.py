@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from app.errors import SegueError
+from offline.destinations import check_outputs
 from offline.linking import outputs, report
 from offline.linking.addresses import id_pattern
 from offline.linking.cross_encoder import CrossEncoder, CrossEncoderRanker
@@ -51,7 +52,7 @@ def link(
     links
         Where to write a CSV of `title`, `item_id` and `score` for the pages that were linked.
     """
-    outputs.check_outputs(filter(None, (out, links)), (log, items))
+    check_outputs([out, links], [log, items])
     pattern = id_pattern(settings.url_pattern) if settings.url_pattern else None
     views = PageLog(log, columns, needs_url=pattern is not None)
     listed = read_catalogue(items, catalogue)

@@ -1,6 +1,5 @@
 """A report in the terminal, and in files."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import orjson
@@ -8,30 +7,13 @@ import rich
 from rich import box
 from rich.table import Column, Table
 
-from app.errors import SegueError
+from offline.destinations import unwritable
 from offline.evaluation.report import Report
 from offline.evaluation.statistics import Estimate
 from offline.progress import say
 
 METRICS_A_TABLE = 4
 """As many as fit in 80 columns."""
-
-
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """Fail now rather than after training. An input may be a folder."""
-    taken = [path.resolve() for path in inputs if path]
-    for path in filter(None, outputs):
-        real = path.resolve()
-        try:
-            if any(real.is_relative_to(other) or _same_file(real, other) for other in taken):
-                raise SegueError(f"{path} would overwrite an input or the other report. Name another file.")
-            existed = real.exists()
-            real.open("ab").close()
-            if not existed:
-                real.unlink()
-        except OSError as error:
-            raise _unwritable(path, error) from error
-        taken.append(real)
 
 
 def show(report: Report) -> None:
@@ -61,7 +43,7 @@ def save(content: bytes, path: Path) -> None:
     try:
         path.write_bytes(content)
     except OSError as error:
-        raise _unwritable(path, error) from error
+        raise unwritable(path, error) from error
     say(f"Wrote {path}.")
 
 
@@ -75,11 +57,3 @@ def _table(headings: list[str], rows: dict[str, list[str]]) -> None:
 
 def _spread(figure: Estimate) -> str:
     return f"{figure.mean:.4f} ±{max(figure.high - figure.mean, figure.mean - figure.low):.4f}"
-
-
-def _same_file(a: Path, b: Path) -> bool:
-    return a.exists() and b.exists() and a.samefile(b)
-
-
-def _unwritable(path: Path, error: OSError) -> SegueError:
-    return SegueError(f"{path} cannot be written: {error.strerror}. Name another file.")

@@ -9,19 +9,10 @@ import polars as pl
 
 from app.durable import sync
 from app.errors import SegueError
+from offline.destinations import unwritable
 
 PARQUET = (".parquet", ".pq")
 FORMULA = r"^[\s\x00-\x1f]*[=+\-@\uff1d\uff0b\uff0d\uff20]"
-
-
-def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    taken = list(inputs)
-    for path in outputs:
-        if any(_same_file(path, other) for other in taken):
-            raise SegueError(f"{path} would overwrite an input or the other output. Name another file.")
-        if path.exists() and not path.is_file():
-            raise SegueError(f"{path} is a folder or a device. Name a file.")
-        taken.append(path)
 
 
 def check_ids_survive(ids: pl.Series, out: Path) -> None:
@@ -45,9 +36,7 @@ def draft_of(path: Path) -> Iterator[Path]:
             sync(draft)
             draft.replace(target)
     except OSError as error:
-        raise SegueError(
-            f"{path} cannot be written: {error.strerror or error}. Check its folder, and the free space."
-        ) from error
+        raise unwritable(path, error) from error
 
 
 def write_sessions(parts: Iterable[pl.DataFrame], draft: Path) -> None:
@@ -81,7 +70,3 @@ def write_links(links: pl.DataFrame, ids: pl.Series, draft: Path) -> None:
         compression="gzip" if draft.suffix == ".gz" else "uncompressed",
         check_extension=False,
     )
-
-
-def _same_file(a: Path, b: Path) -> bool:
-    return a.resolve() == b.resolve() or (a.exists() and b.exists() and a.samefile(b))

@@ -96,7 +96,7 @@ def test_a_stored_version_is_scored_on_the_newer_events_alone(run, model_store, 
     ("items", "options", "message"),
     [
         ("a b c d", "--html log.csv", "would overwrite an input"),
-        ("a b c d", "--html ./out.json", "would overwrite an input or the other report"),
+        ("a b c d", "--html ./out.json", "would overwrite an input or the other output"),
         ("a b c d", "--html absent/out.html", "cannot be written: No such file"),
         ("a b c d", "--html .", "cannot be written"),
         ("a b c d", "--store models", "no trained model in models"),
