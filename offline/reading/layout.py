@@ -50,6 +50,9 @@ def find_layout(lines: Sequence[str], known: Collection[str]) -> Layout:
         return Layout(separator, _distinct(splits[separator][top]), has_header=True, top=top + 1)
 
     separator = max(splits, key=lambda separator: _regularity(splits[separator]))
+    if not _regularity(splits[separator]):
+        # One column shows no separator. It is read as CSV, so that its cells may be quoted.
+        separator = ","
     rows = splits[separator]
     top = _table_start(rows)
     has_header = scores[separator, top] > 0 or _heads_numbers(rows[top], rows[top + 1 :])

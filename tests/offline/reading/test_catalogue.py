@@ -87,3 +87,9 @@ def test_unfamiliar_columns_are_named_by_options(write):
     with pytest.raises(SegueError, match=r"among 'Nr', 'Titel'.*--items-id-column"):
         read_catalogue(path)
     assert items(path, items_id_column="nr", items_title_column="2") == [("1", "Momo", {})]
+
+
+@pytest.mark.parametrize("header", ["item_id", '"item_id"'])
+def test_the_quotes_of_a_single_column_are_not_part_of_its_ids(write, header):
+    path = write(f'{header}\n"007"\n"a, b"\nc\n')
+    assert [id for id, _, _ in items(path)] == ["007", "a, b", "c"]
