@@ -11,14 +11,19 @@ from app.store.training_users import keep_users
 
 
 class Release:
-    def __init__(self, bundle: Bundle, store: Store, settings: Settings) -> None:
+    def __init__(
+        self, bundle: Bundle, store: Store, settings: Settings, before: "Release | None" = None
+    ) -> None:
         self._bundle, self._store = bundle, store
         self.version = bundle.manifest.version
         self.users = bundle.manifest.trained_as or self.version
         """The name of its training users in the store. A refresh leaves them as they are."""
         self.engine = Engine(bundle)
         self.engine.warm_up()
-        self.follower = Follower(self.engine, store, settings) if settings.live_events else None
+        flooders = list(before.follower.memory.flooders) if before and before.follower else []
+        self.follower: Follower | None = (
+            Follower(self.engine, store, settings, flooders) if settings.live_events else None
+        )
         self._following: asyncio.Task[None] | None = None
 
     async def keep_users(self) -> None:

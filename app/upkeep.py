@@ -27,7 +27,7 @@ class Upkeep:
         self._store = store
         self._versions = ModelStore(settings.model_store)
         self._change_seen = self._versions.last_change()
-        self.release = self._open_release()
+        self.release = self._open_release(None)
         self.ready = False
         """The store has been found in a known format and with the training users. An outage leaves it set."""
         self.fault: str | None = None
@@ -82,7 +82,7 @@ class Upkeep:
         while True:
             await asyncio.sleep(WATCH_SECONDS)
             change, follower = self._versions.last_change(), self.release.follower
-            if self.fault or (change == self._change_seen and not (follower and follower.memory.is_spent)):
+            if self.fault or (change == self._change_seen and not (follower and follower.needs_renewal)):
                 continue
             try:
                 await self._swap()
@@ -97,15 +97,15 @@ class Upkeep:
 
     async def _swap(self) -> None:
         """The old release answers until the new one is ready in every way."""
-        new = await asyncio.to_thread(self._open_release)
+        new = await asyncio.to_thread(self._open_release, self.release)
         await new.keep_users()
         await new.start()
         old, self.release = self.release, new
         await old.stop()
         logger.info("Serving version %s.", new.version)
 
-    def _open_release(self) -> Release:
-        return Release(self._versions.current(), self._store, self._settings)
+    def _open_release(self, before: Release | None) -> Release:
+        return Release(self._versions.current(), self._store, self._settings, before)
 
     def _report(self, fault: str | None) -> None:
         if fault and not self.fault:

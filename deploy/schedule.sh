@@ -3,10 +3,10 @@
 # Both publish nothing while a rollback is in force. A failure is logged, and the next turn comes as usual.
 set -u
 
-case "$REFRESH_MINUTES$TRAIN_HOURS" in *[!0-9]*)
-    echo "REFRESH_MINUTES and TRAIN_HOURS must be whole numbers. 0 turns one off." >&2
+if printf '%s\n' "$REFRESH_MINUTES" "$TRAIN_HOURS" | grep -qvxE '0|[1-9][0-9]{0,8}'; then
+    echo "REFRESH_MINUTES and TRAIN_HOURS must be whole numbers, with no leading zero. 0 turns one off." >&2
     exit 1
-esac
+fi
 
 # A shell that is waiting for a command would ignore `docker compose stop`.
 trap 'kill $! 2>/dev/null; exit 0' TERM INT

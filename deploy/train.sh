@@ -15,7 +15,9 @@ if [ $# = 0 ] && [ -f "$stamp" ] && [ "$inputs" = "$(cat "$stamp")" ]; then
     echo "The files and options have not changed, so the current version stays."
     exit
 fi
+before=$(cat "$SEGUE_MODEL_STORE/CURRENT" 2>/dev/null || true)
 # xargs splits the options as a shell would, quotes included, but expands nothing in them.
 printf '%s' "${TRAIN_OPTIONS:-}" | xargs segue train "$SEGUE_EVENTS" --archive "$@" \
     ${SEGUE_ITEMS:+--items "$SEGUE_ITEMS"} ${SEGUE_BROWSING:+--browsing "$SEGUE_BROWSING"}
-printf '%s\n' "$inputs" >"$stamp"
+# During a rollback a scheduled run trains nothing, and new files must not pass for trained on.
+[ "$(cat "$SEGUE_MODEL_STORE/CURRENT")" = "$before" ] || printf '%s\n' "$inputs" >"$stamp"

@@ -1,5 +1,6 @@
 """The `segue refresh` command."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -7,11 +8,11 @@ from app.bundle.manifest import FORMAT, version_name
 from app.bundle.parts import Bundle
 from app.bundle.versions import ModelStore
 from app.engine.engine import Engine
+from app.live.follower import lifetime
 from app.live.memory import LiveMemory
 from app.models import StoreOption
 from app.settings import Settings
-from app.store.events import SECOND, LoggedEvent, now
-from app.store.interface import DAY
+from app.store.events import LoggedEvent, now
 from offline.data.posted import replay
 from offline.export.folding import fold, with_catalogue
 from offline.inputs import USUAL_CATALOGUE, CatalogueOptions, ItemsFile, announce
@@ -38,9 +39,12 @@ def refresh(
     old = versions.open(current)
     bundle = with_catalogue(old, announce(read_catalogue(items, catalogue)) if items else None)
 
-    engine = Engine(bundle)
-    memory = LiveMemory(engine, round(ROOM * MOST_EVENTS), most_new_items=MOST_EVENTS)
-    position = _take_in(memory, bundle, settings)
+    engine, memory, position = _learn(bundle, settings)
+    if memory.flooders:  # Again, so that no item of theirs is left in the vocabulary.
+        say(f"Visitors or addresses left out for sending more than a person could: {len(memory.flooders):,}.")
+        engine, memory, position = _learn(bundle, settings, memory.flooders)
+    if memory.ring.written >= MOST_EVENTS:
+        say("There are more events than one refresh takes. Run it again for the rest.")
     if events := int(memory.ring.is_alive.sum()):
         with stage("Adding the sessions to index and graph"):
             bundle = fold(bundle, engine, memory)
@@ -57,8 +61,12 @@ def refresh(
     return say(f"New events: {events:,}. New items: {new_items:,}.")
 
 
-def _take_in(memory: LiveMemory, bundle: Bundle, settings: Settings) -> int:
-    """Returns the position that was reached."""
+def _learn(
+    bundle: Bundle, settings: Settings, flooders: Iterable[str] = ()
+) -> tuple[Engine, LiveMemory, int]:
+    """A live memory of all that the version lacks, and the log position that it reached."""
+    engine = Engine(bundle)
+    memory = LiveMemory(engine, round(ROOM * MOST_EVENTS), flooders, most_new_items=MOST_EVENTS)
     position = bundle.manifest.live_start
 
     def take(events: list[LoggedEvent]) -> bool:
@@ -68,9 +76,5 @@ def _take_in(memory: LiveMemory, bundle: Bundle, settings: Settings) -> int:
         return memory.ring.written < MOST_EVENTS
 
     # As in a worker, earlier events tell the guard how much each sender has taught already.
-    replay(settings, min(position, now() - round(settings.live_days * DAY * SECOND)), take)
-    if memory.ring.written >= MOST_EVENTS:
-        say("There are more events than one refresh takes. Run it again for the rest.")
-    if memory.floods:
-        say(f"Visitors or addresses left out for sending more than a person could: {memory.floods:,}.")
-    return position
+    replay(settings, min(position, now() - lifetime(settings)), take)
+    return engine, memory, position

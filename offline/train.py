@@ -14,6 +14,7 @@ from app.errors import SegueError
 from app.models import StoreOption
 from app.settings import Settings
 from offline import inputs
+from offline.data.posted import has_service
 from offline.data.visitors import by_visitor
 from offline.pipeline import build_version
 from offline.progress import say
@@ -38,7 +39,7 @@ def train(
     catalogue: inputs.CatalogueOptions = inputs.USUAL_CATALOGUE,
     browsing_columns: inputs.BrowsingOptions = inputs.USUAL_COLUMNS,
 ) -> None:
-    """Train every model and publish a version. If it is stopped, the same command takes it up again.
+    """Train every model and publish a version. If it is stopped, a run on the same events takes it up.
 
     Parameters
     ----------
@@ -52,7 +53,6 @@ def train(
         raise SegueError("Name a file of events, or add --archive to train on those posted to the service.")
     settings = Settings()
     versions = ModelStore(store or settings.model_store)
-    replacing = versions.current_version() if scheduled else None
     if scheduled and (hold := versions.hold()):
         return say(hold)
     versions.check_writable()
@@ -60,6 +60,8 @@ def train(
     tables = inputs.read_tables(events, items, browsing, columns, catalogue, browsing_columns)
     if archive:
         tables = tables.with_posted(settings)
+    elif has_service(settings):
+        say("Events posted in the file's time are taken to be in it. --archive adds those that are not.")
     if not events and by_visitor(tables.events)["sequence"].is_unique().all():
         raise SegueError(
             "No visitor has two posted events that can be used, so there is no next item to learn."
@@ -72,7 +74,7 @@ def train(
     checkpoints = Checkpoints.of(versions.path, dataset, chosen, seed)
     bundle = build_version(dataset, chosen, seed, versions.salt(), checkpoints)
     bundle = replace(bundle, manifest=bundle.manifest.model_copy(update={"scheduled": scheduled}))
-    versions.publish(bundle, replacing)
+    versions.publish(bundle)
     checkpoints.clear()
     say(f"Published version {bundle.manifest.version} in {versions.path}.")
     return _show(bundle.manifest.validation)

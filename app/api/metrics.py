@@ -59,7 +59,7 @@ class _Scrape:
             )
             yield GaugeMetricFamily("segue_live_waiting_events", "Those not yet encoded", live.waiting)
             yield GaugeMetricFamily("segue_live_lag_seconds", "How far live memory is behind", live.lag)
-            yield GaugeMetricFamily("segue_live_floods", "Senders that it ignores", live.memory.floods)
+            yield GaugeMetricFamily("segue_live_floods", "Senders that it ignores", len(live.memory.flooders))
         yield GaugeMetricFamily("segue_store_up", "Whether the store answers", not self.service.upkeep.fault)
 
 

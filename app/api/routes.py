@@ -25,7 +25,7 @@ router = APIRouter(route_class=DirectRoute, responses=FAILURES)
 @router.post("/recommend", response_model=Recommendation)
 async def recommend(body: RecommendRequest, caller: AdmittedCaller, context: WorkerContext) -> Response:
     """What a visitor will want next, from a `history` or from the events of a session or user."""
-    query = body.query()
+    query = body.query(caller.trusted)
     caller.require(query.visitors)
     if query.explain:
         context.gate.charge(caller, TRIED_ITEMS)

@@ -90,7 +90,7 @@ class RecommendRequest(FromVisitor):
     explain: StrictBool | None = None
     """Whether to say why each item is there. The admin key also gets the retrieved sessions."""
 
-    def query(self) -> Query:
+    def query(self, trusted: bool) -> Query:
         return Query(
             history=self.history or (),
             count=self.count,
@@ -100,6 +100,7 @@ class RecommendRequest(FromVisitor):
             exclude=self.exclude or (),
             only=self.only,
             explain=bool(self.explain),
+            trusted=trusted,
         )
 
 

@@ -109,6 +109,8 @@ class ItemGraph:
     """[N, 3] the sums over an item's edges, with the direct ones that are too weak to keep."""
     popularity: np.ndarray
     """[N, 3] visitors: all; with older ones counting for less; and by how near their sequence's end."""
+    trained_totals: np.ndarray | None = None
+    """The `totals` as training left them, in a version that has been refreshed since."""
 
 
 @dataclass(frozen=True)

@@ -86,12 +86,14 @@ class ModelStore:
     def publish(self, bundle: Bundle, replacing: str | None = None) -> None:
         """Add a version and make it current. A reader sees all of it or none, even after a power cut.
 
-        An unattended run says which version it is `replacing`, so as to undo nothing that was done meanwhile.
+        A refresh says which version it is `replacing`, so as to undo nothing that was done meanwhile.
         """
         version = bundle.manifest.version
         with self._changing() as staging:
             if replacing and (current := self.current_version()) != replacing:
                 raise SegueError(f"Version {current} became current meanwhile, so nothing was published.")
+            if bundle.manifest.origin != "train" and (hold := self.hold()):
+                raise SegueError(hold)
             write_bundle(bundle, staging / version)
             (staging / version).chmod(0o750)  # It holds users' ids and histories.
             for path in staging.rglob("*"):

@@ -17,8 +17,14 @@ SMOOTHING = 2.0
 
 def covisits(graph: Graph, history: np.ndarray, kinds: slice = EVERY_KIND) -> tuple[np.ndarray, np.ndarray]:
     """Where the latest items' edges lead [E], and their shares [2 * kinds, E]: each kind at both decays."""
-    recent = graph.part(history[::-1][:RECENT_ITEMS].tolist())
-    source = np.arange(len(recent.totals)).repeat(recent.bounds[1:] - recent.bounds[:-1])
-    shares = (recent.counts / (recent.totals + SMOOTHING).take(source, axis=0)).T[kinds]
+    items = history[::-1][:RECENT_ITEMS]
+    recent = graph.part(items.tolist())
+    source = np.arange(len(items)).repeat(recent.bounds[1:] - recent.bounds[:-1])
+    counts, totals = recent.counts, recent.totals.take(source, axis=0)
+    if graph.has_grown:
+        counts[:, DIRECT] += graph.credit(
+            items[source], recent.neighbours, counts[:, DIRECT], totals[:, DIRECT]
+        )
+    shares = (counts / (totals + SMOOTHING)).T[kinds]
     weights = shares[:, None] * DECAYS.take(source, axis=1)  # [kinds, 2 decays, E]
     return recent.neighbours, weights.reshape(len(shares) * len(DECAYS), len(source))

@@ -71,6 +71,8 @@ def _understand(known: Knowledge, query: Query) -> tuple[Context, list[str]]:
     manifest, names = known.manifest, known.names
     rows = names.rows(query.history)
     is_known = rows != UNKNOWN
+    if not query.trusted:  # Such an item's edges would spell out what its one or two visitors did.
+        is_known &= ~known.is_private[rows]
     is_telling = is_known & ~known.standing.is_blank[rows]
 
     excluded = rows[is_known][excluded_part(query.exclude_seen, manifest.serving.exclude_seen)]
@@ -82,7 +84,8 @@ def _understand(known: Knowledge, query: Query) -> tuple[Context, list[str]]:
     if query.only is not None:
         excluded = np.concatenate([excluded, all_but(_known_rows(known, query.only), len(names))])
 
-    owners = [owner_hash(manifest.salt, visitor) for visitor in query.visitors]
+    visitors = (same for visitor in query.visitors for same in (visitor, *known.aliases(visitor)))
+    owners = [owner_hash(manifest.salt, visitor) for visitor in visitors]
     # An explanation sets an item against the other candidates, so it needs some.
     count = max(query.count, PROPOSALS) if query.explain else query.count
     unknown = list(dict.fromkeys(query.history[i] for i in (~is_telling).nonzero()[0]))

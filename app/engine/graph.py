@@ -8,6 +8,10 @@ import numpy as np
 
 from app.bundle.parts import ItemGraph
 
+COINCIDENCES = 4
+DOUBT = 20
+"""A new item's share of visitors leaves out this many of them, and adds this many who went elsewhere."""
+
 
 class Edges(NamedTuple):
     """One item's, strongest first, as `ItemGraph` describes them."""
@@ -26,6 +30,29 @@ class Graph:
     @classmethod
     def of(cls, stored: ItemGraph) -> "Graph":
         return cls(stored, stored.popularity)
+
+    @property
+    def trained_totals(self) -> np.ndarray:
+        return self.stored.totals if self.stored.trained_totals is None else self.stored.trained_totals
+
+    @property
+    def has_grown(self) -> bool:
+        return bool(self.fresh) or self.stored.trained_totals is not None
+
+    def credit(
+        self, sources: np.ndarray, targets: np.ndarray, counts: np.ndarray, totals: np.ndarray
+    ) -> np.ndarray:
+        """[E, 2] more direct counts for these edges, given theirs and their sources' totals.
+
+        No visitor in training could go to an item that came later. So it is credited with as large a share of
+        those visitors as it has had since. Else a much visited item would take its whole past to lead to it.
+        """
+        trained = self.trained_totals
+        is_new = (targets >= len(trained)) | (trained.take(targets, axis=0, mode="clip")[:, 1] == 0)
+        earlier = (
+            trained.take(sources, axis=0, mode="clip")[:, :2] * (is_new & (sources < len(trained)))[:, None]
+        )
+        return earlier * np.maximum(counts - COINCIDENCES, 0) / (totals - earlier + DOUBT)
 
     def edges(self, item: int) -> Edges:
         if fresh := self.fresh.get(item):

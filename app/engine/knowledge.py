@@ -1,5 +1,6 @@
 """All that the models rank by. Live memory never changes it in place, but makes another."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from app.engine.graph import Graph
 from app.engine.names import Names
 from app.engine.retrieval import Memories
 from app.engine.runtime import Network, SequenceEncoder
+from app.visitors import Visitor
 
 SUPPORT = 3
 """How many visitors an item from outside the catalogue needs before others are shown it."""
@@ -27,6 +29,8 @@ class Knowledge:
     head: Network
     memories: Memories
     graph: Graph
+    aliases: Callable[[Visitor], Iterable[Visitor]] = lambda visitor: ()
+    """A user's sessions, or a session's user."""
 
     @classmethod
     def of(cls, bundle: Bundle) -> "Knowledge":
@@ -45,7 +49,7 @@ class Knowledge:
 
     @cached_property
     def is_private(self) -> np.ndarray:
-        """[N] the items that only their own visitors may be shown."""
+        """[N] the items that too few visitors have had for others to be shown them."""
         return self.standing.is_unlisted & (self.graph.popularity[:, 0] < SUPPORT)
 
     @cached_property

@@ -29,6 +29,8 @@ class Query:
     only: Sequence[str] | None = None
     """The items that the answer may hold."""
     explain: bool = False
+    trusted: bool = True
+    """Whether the history can be taken to be the visitor's own, so that private items in it count."""
 
 
 class RankedItem(NamedTuple):

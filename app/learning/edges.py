@@ -28,11 +28,15 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def connect(
-    following: sparse.csr_array, nearby: sparse.csr_array, two_hops: sparse.csr_array, popularity: np.ndarray
+    following: sparse.csr_array,
+    nearby: sparse.csr_array,
+    two_hops: sparse.csr_array,
+    popularity: np.ndarray,
+    favour: sparse.csr_array | int = 0,
 ) -> ItemGraph:
-    """Each row's strongest edges, with their counts of each kind."""
+    """Each row's strongest edges, with their counts of each kind. Any `favour` adds to their strength."""
     kinds = following, nearby, two_hops
-    edges = strongest(nearby + following + two_hops, MOST_EDGES)
+    edges = strongest(nearby + following + two_hops + favour, MOST_EDGES)
     counts = np.zeros((edges.nnz, len(kinds)), np.float32)
     if edges.nnz:  # SciPy answers an empty look-up with a sparse array.
         sources = np.arange(edges.shape[0]).repeat(np.diff(edges.indptr))

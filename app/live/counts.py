@@ -23,17 +23,16 @@ from app.learning.popularity import count_visitors, fading
 from app.live.ring import Ring
 from app.live.trails import NO_ITEM
 
-COINCIDENCES = 4
-DOUBT = 20
-"""A new item's live share leaves out this many of its visitors, and adds this many who went elsewhere."""
-
 CLOSING_STEPS = 6
 """A visit further than this from its sequence's end counts as if it were this far: for almost nothing."""
 
 
-def recount(graph: Graph, ring: Ring, touched: np.ndarray, item_count: int) -> Graph:
-    """The graph with every popularity, and the edges of the `touched` items, brought up to date."""
-    stored = Graph(graph.stored, _popularity(graph, ring, item_count))
+def recount(graph: Graph, ring: Ring, touched: np.ndarray, item_count: int, recent_since: int) -> Graph:
+    """The graph with every popularity, and the edges of the `touched` items, brought up to date.
+
+    An event from before `recent_since` was posted late, and adds nothing to recent popularity.
+    """
+    stored = Graph(graph.stored, _popularity(graph, ring, item_count, recent_since))
     following, nearby = _pairs(ring, touched, item_count)
     is_paired = np.diff(nearby.indptr) > 0
     fresh = dict(graph.fresh)
@@ -45,16 +44,13 @@ def recount(graph: Graph, ring: Ring, touched: np.ndarray, item_count: int) -> G
 
     items, following, nearby = touched[is_paired].tolist(), following[is_paired], nearby[is_paired]
     old, kinds = stored.part(items), graph.stored.counts.shape[1]
-    is_new = np.ones(item_count, bool)
-    is_new[: len(graph.stored.popularity)] = graph.stored.popularity[:, 0] == 0
-    following = _as_if_always_there(following, is_new, old.totals[:, FOLLOWING])
-    nearby = _as_if_always_there(nearby, is_new, old.totals[:, NEAR])
     # An item's totals also hold the edges that were too weak to store.
     totals = old.totals[:, :TWO_HOPS] + np.stack([following.sum(axis=1), nearby.sum(axis=1)], axis=1)
     following += counts_of(old, FOLLOWING, item_count)
     nearby += counts_of(old, NEAR, item_count)
     two_hops = _two_hops(graph, touched[is_paired], nearby, totals[:, NEAR])
-    new = connect(following, nearby, two_hops, old.popularity)
+    favour = _credit(graph, touched[is_paired], nearby, totals)
+    new = connect(following, nearby, two_hops, old.popularity, favour)
     new.totals[:, :TWO_HOPS] = totals
     for item, start, end, sums in zip(items, new.bounds, new.bounds[1:], new.totals, strict=False):
         # Copies, or one item's edges would keep all the others' in memory.
@@ -85,14 +81,13 @@ def _pairs(ring: Ring, items: np.ndarray, item_count: int) -> tuple[sparse.csr_a
     return counted(*(column[ahead[1] == 0] for column in ahead)), counted(*ahead) + counted(*behind)
 
 
-def _as_if_always_there(live: sparse.csr_array, is_new: np.ndarray, earlier: np.ndarray) -> sparse.csr_array:
-    """No earlier visitor could have gone to a new item. So it is given its share of the `earlier` totals too.
-
-    Else a much visited item would take as long as its whole past to lead to a new one.
-    """
-    scales = (earlier / (live.sum(axis=1) + DOUBT)).repeat(np.diff(live.indptr))
-    counts = live.data + is_new[live.indices] * (live.data - COINCIDENCES).clip(0) * scales
-    return sparse.csr_array((counts, live.indices, live.indptr), live.shape)
+def _credit(
+    graph: Graph, items: np.ndarray, nearby: sparse.csr_array, totals: np.ndarray
+) -> sparse.csr_array:
+    """What requests will add to the edges that lead to new items, which must not be cut before then."""
+    rows = np.arange(len(items)).repeat(np.diff(nearby.indptr))
+    credit = graph.credit(items[rows], nearby.indices, nearby.data[:, None], totals[rows])[:, NEAR]
+    return sparse.csr_array((credit, nearby.indices, nearby.indptr), nearby.shape)
 
 
 def _two_hops(
@@ -107,14 +102,16 @@ def _two_hops(
     return pass_on(first, second[rows], np.r_[standing.totals[:, NEAR], totals][rows])
 
 
-def _popularity(graph: Graph, ring: Ring, item_count: int) -> np.ndarray:
+def _popularity(graph: Graph, ring: Ring, item_count: int, recent_since: int) -> np.ndarray:
     stored = graph.stored.popularity
     rows, total = ring.where(ring.visits == 0), stored[:, 0].sum()
     later, ahead = np.zeros(len(rows), np.float32), rows
     for _ in range(CLOSING_STEPS):
         ahead = ring.following.take(ahead)
         later += ahead != NO_ROW
-    ages = np.arange(len(rows), dtype=np.float32)[::-1] / total
+    is_recent = ring.timestamps.take(rows) >= recent_since
+    growth = is_recent.sum() / total
+    ages = np.where(is_recent, growth - is_recent.cumsum(dtype=np.float32) / total, np.inf)
     popularity = count_visitors(ring.items[rows], ages, later, item_count)[:, : stored.shape[1]]
-    popularity[: len(stored)] += stored * np.array([1, fading(len(rows) / total), 1])[: stored.shape[1]]
+    popularity[: len(stored)] += stored * np.array([1, fading(growth), 1])[: stored.shape[1]]
     return np.ascontiguousarray(popularity)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from typing import Any
@@ -31,19 +31,29 @@ ENCODE_SECONDS = 0.2
 AGE_STEPS = 100
 """Old events leave in this many steps over their lifetime, rather than at every turn."""
 
+RENEWAL_SECONDS = 600
+"""The shortest life of a memory, since the one that replaces it may be just as spent."""
+
 FLOOD = (
     "A visitor or address sent more events than a person could, so live memory ignores it. "
     "If it is your proxy, add it to SEGUE_TRUSTED_PROXIES."
 )
 
 
+def lifetime(settings: Settings) -> int:
+    """Of a live event, in microseconds."""
+    return round(settings.live_days * DAY * SECOND)
+
+
 class Follower:
-    def __init__(self, engine: Engine, store: Store, settings: Settings) -> None:
-        self.memory = LiveMemory(engine, settings.live_events)
-        self._lifetime = round(settings.live_days * DAY * SECOND)
+    def __init__(
+        self, engine: Engine, store: Store, settings: Settings, flooders: Iterable[str] = ()
+    ) -> None:
+        self.memory = LiveMemory(engine, settings.live_events, flooders)
+        self._lifetime = lifetime(settings)
         self._replay = Replay(store, settings.archive, now() - self._lifetime, settings.live_events)
         self._thread = ThreadPoolExecutor(1, "live", faiss.omp_set_num_threads, (1,))
-        self._complete_at = time.monotonic()
+        self._complete_at = self._began = time.monotonic()
         self.waiting = 0
         """Events that cannot be retrieved yet."""
 
@@ -51,6 +61,10 @@ class Follower:
     def lag(self) -> float:
         """Every event posted this many seconds ago has been counted."""
         return time.monotonic() - self._complete_at
+
+    @property
+    def needs_renewal(self) -> bool:
+        return time.monotonic() > self._began + RENEWAL_SECONDS and self.memory.is_spent
 
     async def warm_up(self) -> None:
         """Takes in what was posted before this worker, or this version, began."""
@@ -63,7 +77,7 @@ class Follower:
             await asyncio.sleep(min(max(PAUSES[0], 2 * (time.monotonic() - started)), PAUSES[1]))
 
     async def _turn(self, read_seconds: float) -> None:
-        started, floods = time.monotonic(), self.memory.floods
+        started, floods = time.monotonic(), len(self.memory.flooders)
         try:
             is_complete = await self._read(started + read_seconds)
             await self._run(self._publish)
@@ -73,7 +87,7 @@ class Follower:
             pass  # The worker reports that itself.
         except Exception:
             logger.exception("Live memory could not take in some events.")
-        if self.memory.floods and not floods:
+        if self.memory.flooders and not floods:
             logger.warning(FLOOD)
 
     async def _read(self, deadline: float) -> bool:

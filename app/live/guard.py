@@ -1,32 +1,51 @@
 """Which posted events may teach what others are shown. Live memory and training from the archive both ask."""
 
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
 
 from app.engine.knowledge import SUPPORT
 from app.store.events import SECOND, LoggedEvent
 from app.store.interface import DAY
 from app.visitors import MAX_HISTORY
 
-UNTRUSTED_FLOOD = 500
-"""More events than this from one sender in a day are no person's browsing, or are many people's."""
 
-TRUSTED_FLOOD = MAX_HISTORY
-"""The same for one visitor whom the back end speaks for. It may be sending their whole past at once."""
+class Limits(NamedTuple):
+    events: int
+    """More than this from one source in a day are a flood."""
+    visits: int
+    """How many of its visits to one item count. Each would tie the item to some more others."""
 
-MOST_VISITS = 3
-"""How many of an untrusted sender's visits to one item count."""
+
+UNTRUSTED = Limits(events=500, visits=3)
+TRUSTED = Limits(events=MAX_HISTORY, visits=10)
+"""For one visitor whom the back end speaks for. It may be sending their whole past at once."""
+
+ECHO = 10
+"""What an event counts for towards a flood, if its sender has had the item in another session."""
 
 MOST_REMEMBERED = 200_000
 """Sources, and their items; and apart from those, new items. Those quiet for longest are forgotten first."""
 
 
+class Status(IntEnum):
+    """An item's, before the events that the guard is shown."""
+
+    UNLISTED = 0
+    """Only trusted events count, until SUPPORT sources have sent some."""
+    UNVISITED = 1
+    """The same, but any source counts towards that. Else one stranger would decide what the item is like."""
+    VISITED = 2
+
+
 @dataclass(slots=True)
 class _Record:
-    day: int = 0
+    day: int
     events: int = 0
     visits: dict[str, tuple[str, int]] = field(default_factory=dict)
-    """For each item, the first of the sender's visitors to have it, and how often they did."""
+    """For each item, the first of the source's visitors to have it, and how often they did."""
 
 
 class Guard:
@@ -35,30 +54,33 @@ class Guard:
     Events must come in the log's order, or nearly.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, flooders: Iterable[str] = ()) -> None:
+        self.flooders = OrderedDict.fromkeys(flooders)
         self._records: OrderedDict[str, _Record] = OrderedDict()
         self._size = 0
         self._supporters: OrderedDict[str, set[str]] = OrderedDict()
-        self._flooders: OrderedDict[str, None] = OrderedDict()
         self._caught: list[str] = []
 
-    def admits(self, event: LoggedEvent, is_public: bool) -> bool:
-        """An item `is_public` if anyone may be shown it. Only trusted events can make it so."""
-        source = event.source
-        if source in self._flooders or self._is_flood(source, event):
+    def admits(self, event: LoggedEvent, status: int) -> bool:
+        source, item, limits = event.source, event.item_id, TRUSTED if event.trusted else UNTRUSTED
+        if source in self.flooders:
             return False
-        if event.trusted:
-            if not is_public:
-                self._support(event.item_id, source)
-            return True
-        if not is_public and len(self._supporters.get(event.item_id, ())) < SUPPORT:
+        record, visitor = self._record(source, event), event.visitor.id
+        first, visits = record.visits.get(item, (visitor, 0))
+        record.events += 1 if first == visitor else ECHO
+        if record.events > limits.events:
+            self._catch(source)
             return False
-        visits, visitor = self._records[source].visits, event.visitor.id
-        first, count = visits.get(event.item_id, (visitor, 0))
-        if first != visitor or count == MOST_VISITS:
+        if first != visitor or visits >= limits.visits:
             return False
-        visits[event.item_id] = visitor, count + 1
-        self._size += count == 0
+
+        if status != Status.VISITED:
+            if event.trusted or status == Status.UNVISITED:
+                self._support(item, source)
+            if not event.trusted and len(self._supporters.get(item, ())) < SUPPORT:
+                return False
+        record.visits[item] = visitor, visits + 1
+        self._size += visits == 0
         return True
 
     def caught(self) -> list[str]:
@@ -66,23 +88,26 @@ class Guard:
         caught, self._caught = self._caught, []
         return caught
 
-    def _is_flood(self, source: str, event: LoggedEvent) -> bool:
+    def _record(self, source: str, event: LoggedEvent) -> _Record:
         while self._size >= MOST_REMEMBERED:
             self._size -= 1 + len(self._records.popitem(last=False)[1].visits)
+        day = event.position // (DAY * SECOND)
         if (record := self._records.get(source)) is None:
-            record = self._records[source] = _Record()
+            record = self._records[source] = _Record(day)
             self._size += 1
         self._records.move_to_end(source)
+        if record.day != day:
+            record.day, record.events = day, 0
+            if event.trusted:  # A known listener may play one song every day.
+                self._size -= len(record.visits)
+                record.visits.clear()
+        return record
 
-        day = event.position // (DAY * SECOND)
-        record.day, record.events = day, record.events + 1 if day == record.day else 1
-        if record.events <= (TRUSTED_FLOOD if event.trusted else UNTRUSTED_FLOOD):
-            return False
-        self._flooders[source] = None
+    def _catch(self, source: str) -> None:
+        self.flooders[source] = None
         self._caught.append(source)
-        if len(self._flooders) > MOST_REMEMBERED:
-            self._flooders.popitem(last=False)
-        return True
+        if len(self.flooders) > MOST_REMEMBERED:
+            self.flooders.popitem(last=False)
 
     def _support(self, item: str, source: str) -> None:
         supporters = self._supporters.setdefault(item, set())

@@ -1,6 +1,6 @@
 """One version's live memory: events in, and fresh knowledge for its engine out. One thread drives it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
@@ -12,11 +12,13 @@ from app.engine.knowledge import Knowledge
 from app.engine.retrieval import NO_ROW, Memories
 from app.learning.borrowing import borrow_from_graph
 from app.live.counts import recount
-from app.live.guard import Guard
+from app.live.guard import Guard, Status
 from app.live.index import LiveIndex
+from app.live.logins import Logins
 from app.live.ring import Ring, Row
 from app.live.trails import Trails
 from app.store.events import LoggedEvent
+from app.store.history import SAME_EVENT_GAP
 
 SLICES = 50
 """The ring is filled and emptied in this many slices, as each removal from the index scans all of it."""
@@ -25,19 +27,26 @@ MOST_NEW_ITEMS = 50_000
 
 
 class LiveMemory:
-    def __init__(self, engine: Engine, capacity: int, most_new_items: int = MOST_NEW_ITEMS) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        capacity: int,
+        flooders: Iterable[str] = (),
+        most_new_items: int = MOST_NEW_ITEMS,
+    ) -> None:
+        """It shuts out the `flooders` that an earlier one caught, before their items can take up room."""
+        self._logins = Logins()
+        engine.knowledge = replace(engine.knowledge, aliases=self._logins.aliases)
         self._engine, self._stored, self._most_new_items = engine, engine.knowledge, most_new_items
         stored = self._stored.memories.stored
         self.ring = Ring(capacity, stored.states.shape[1])
-        self._guard = Guard()
+        self._guard = Guard(flooders)
         self._trails = Trails(stored, self._stored.manifest.salt)
         self._index = LiveIndex(self.ring, stored.index)
         # RUEL as published indexes whole sessions once, with an encoder that is not kept.
         self.extends_index = self._stored.manifest.serving.reach.after > 0
         self._added: dict[str, int] = {}
         self._touched: list[np.ndarray] = []
-        self.floods = 0
-        """How many sources have been shut out."""
 
     def take_in(self, events: Sequence[LoggedEvent]) -> None:
         """The next events of the log. Those in the version only tell the guard who has sent what."""
@@ -48,7 +57,6 @@ class LiveMemory:
             rows = self.ring.write(self._rows(events[start : start + size]))
             self._touched.append(self.ring.items_of(rows))
             if caught := self._guard.caught():
-                self.floods += len(caught)
                 self._forget(self.ring.where(np.isin(self.ring.sources, list(map(hash, caught)))))
 
     def forget_before(self, position: int) -> None:
@@ -62,10 +70,11 @@ class LiveMemory:
         touched = np.unique(np.concatenate(self._touched))
         known = self._with_new_items(self._engine.knowledge)
         count = len(known.names)
+        recent_since = (known.manifest.latest_time or 0) - SAME_EVENT_GAP
         live = self._index.view(count) if self.extends_index else None
         known = replace(
             known,
-            graph=recount(known.graph, self.ring, touched, count),
+            graph=recount(known.graph, self.ring, touched, count, recent_since),
             memories=Memories(known.memories.stored, live),
         )
         borrowers = touched[known.standing.is_borrowed[touched]]
@@ -77,6 +86,10 @@ class LiveMemory:
         return self._index.encode(self._engine.knowledge.ruel, seconds) if self.extends_index else 0
 
     @property
+    def flooders(self) -> Collection[str]:
+        return self._guard.flooders
+
+    @property
     def is_spent(self) -> bool:
         """Whether there is no room for new items, though most have left the ring. A new memory would have."""
         if len(self._added) < self._most_new_items:
@@ -85,15 +98,13 @@ class LiveMemory:
         return int(np.count_nonzero(visitors)) < len(visitors) // 2
 
     def _rows(self, events: Sequence[LoggedEvent]) -> list[Row]:
-        stored, ring = self._stored, self.ring
-        ids, start = [event.item_id for event in events], stored.manifest.live_start
-        items, is_listed = stored.names.rows(ids), stored.names.vocabulary.rows(ids) != UNKNOWN
-        is_public = is_listed & ((items == UNKNOWN) | ~stored.is_private[items])
-        admitted = [
-            event
-            for event, public in zip(events, is_public.tolist(), strict=True)
-            if self._guard.admits(event, public) and event.position > start
-        ]
+        ring, ids = self.ring, [event.item_id for event in events]
+        items, start = self._stored.names.rows(ids), self._stored.manifest.live_start
+        admitted = []
+        for event, status in zip(events, self._statuses(ids, items), strict=True):
+            self._logins.note(event)
+            if self._guard.admits(event, status) and event.position > start:
+                admitted.append(event)
         stored_items = dict(zip(ids, items.tolist(), strict=True))
 
         rows: list[Row] = []
@@ -101,7 +112,7 @@ class LiveMemory:
             item = stored_items[event.item_id]
             if item == UNKNOWN and (item := self._new_item(event.item_id)) == UNKNOWN:
                 continue
-            trail = self._trails.of(event)
+            trail = self._trails.of(self._logins.visitor(event), event.session_id)
             if trail.is_copy(item, event.timestamp):
                 if trail.last_row == NO_ROW:
                     self._trails.drop(trail)
@@ -110,6 +121,14 @@ class LiveMemory:
             whose, when = (trail.owner, hash(event.source)), (event.timestamp, event.position)
             rows.append(Row(item, *whose, *when, *trail.step_to(item), previous, trail, len(trail.items)))
         return rows
+
+    def _statuses(self, ids: list[str], items: np.ndarray) -> list[int]:
+        stored, is_ranked = self._stored, items != UNKNOWN
+        is_unlisted = (stored.names.vocabulary.rows(ids) == UNKNOWN) | (is_ranked & stored.is_private[items])
+        is_visited = is_ranked & (stored.graph.popularity[items, 0] > 0)
+        return np.select(
+            [is_unlisted, is_visited], [Status.UNLISTED, Status.VISITED], Status.UNVISITED
+        ).tolist()
 
     def _new_item(self, id: str) -> int:
         if len(self._added) >= self._most_new_items:

@@ -9,7 +9,6 @@ from app.bundle.manifest import owner_hash
 from app.bundle.parts import NO_TIME, Memory
 from app.engine.retrieval import NO_ROW
 from app.learning.edges import NEARBY
-from app.store.events import LoggedEvent
 from app.visitors import MAX_HISTORY, Visitor
 
 NO_ITEM = -1
@@ -53,19 +52,20 @@ class Trails:
             0, np.flatnonzero(memory.owners[1:] != memory.owners[:-1]) + 1, len(memory.owners)
         ]
         owners = memory.owners[self._bounds[:-1]]
-        self._order = owners.argsort()
+        self._order = owners.argsort(kind="stable")
         self._owners = owners[self._order]
 
-    def of(self, event: LoggedEvent) -> Trail:
-        visitor = event.visitor
+    def of(self, visitor: Visitor, session_id: str | None) -> Trail:
         if (trail := self._trails.get(visitor)) is None:
             trail = self._trails[visitor] = self._resume(visitor)
-            if event.user_id and (anonymous := self._trails.get(Visitor("session", event.session_id or ""))):
-                trail.items += anonymous.items
         elif len(trail.items) > 2 * MAX_HISTORY:
             # The rows so far keep the old trail, as they know their places in it.
             latest = trail.items[-MAX_HISTORY:]
             trail = self._trails[visitor] = Trail(visitor, trail.owner, latest, trail.stored_until)
+        if visitor.kind == "user" and (
+            anonymous := self._trails.pop(Visitor("session", session_id or ""), None)
+        ):
+            trail.items += anonymous.items
         return trail
 
     def drop(self, trail: Trail) -> None:
@@ -74,9 +74,9 @@ class Trails:
 
     def _resume(self, visitor: Visitor) -> Trail:
         owner = owner_hash(self._salt, visitor)
-        place = self._owners[:-1].searchsorted(owner)
-        if self._owners[place] != owner:
-            return Trail(visitor, owner, array("i"))
-        start, end = self._bounds[self._order[place] :][:2]
-        items = array("i", self._memory.items[start:end].tolist())
-        return Trail(visitor, owner, items, int(self._memory.timestamps[end - 1]))
+        trail = Trail(visitor, owner, array("i"))
+        for run in self._order[self._owners.searchsorted(owner) : self._owners.searchsorted(owner, "right")]:
+            start, end = self._bounds[run : run + 2]
+            trail.items.extend(self._memory.items[start:end].tolist())
+            trail.stored_until = int(self._memory.timestamps[end - 1])
+        return trail

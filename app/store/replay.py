@@ -18,7 +18,7 @@ class Replay:
     def __init__(self, store: Store | None, archive: Path, after: int, most: float = math.inf) -> None:
         """Of a stretch that only the archive has, it gives about the latest `most` events."""
         self._store, self._archive, self._most = store, archive, most
-        self._position = after
+        self._position = max(0, after)
         self._whole_until = -math.inf
         """Until when, by this machine's clock, nothing after the position can have been trimmed."""
 

@@ -9,14 +9,14 @@ import polars as pl
 
 from app.engine.knowledge import SUPPORT
 from app.errors import SegueError
-from app.live.guard import Guard
+from app.live.guard import Guard, Status
 from app.settings import Settings
 from app.store.backends import open_store
 from app.store.events import LoggedEvent
 from app.store.history import SAME_EVENT_GAP
 from app.store.interface import StoreUnavailableError
 from app.store.replay import Replay
-from offline.data.visitors import without_copies
+from offline.data.visitors import by_visitor, without_copies
 
 COLUMNS = {"user_id": pl.String, "session_id": pl.String, "item_id": pl.String, "timestamp": pl.Int64}
 NO_EVENTS = pl.DataFrame(schema=COLUMNS | {"type": pl.String})
@@ -27,6 +27,10 @@ class Joined(NamedTuple):
     """A column says which were `posted`."""
     log_position: int
     notes: list[str]
+
+
+def has_service(settings: Settings) -> bool:
+    return bool(settings.redis_url) or settings.database.is_file() or settings.archive.is_dir()
 
 
 def replay(settings: Settings, after: int, take: Callable[[list[LoggedEvent]], bool]) -> None:
@@ -43,7 +47,7 @@ def replay(settings: Settings, after: int, take: Callable[[list[LoggedEvent]], b
                         break
 
     has_store = settings.redis_url or settings.database.is_file()
-    if not has_store and not settings.archive.is_dir():
+    if not has_service(settings):
         raise SegueError(
             f"No service keeps its events in {settings.data_dir}. "
             "Set SEGUE_DATA_DIR and SEGUE_REDIS_URL as they are for `segue serve`."
@@ -56,33 +60,44 @@ def replay(settings: Settings, after: int, take: Callable[[list[LoggedEvent]], b
 
 def with_posted(events: pl.DataFrame, catalogue: pl.DataFrame | None, settings: Settings) -> Joined:
     """A file's events, and the posted ones that live memory would learn from and that the file lacks."""
-    listed = pl.concat([events["item_id"], *([] if catalogue is None else [catalogue["item_id"]])]).unique()
-    is_listed, guard = set(listed).__contains__, Guard()
+    listed = [] if catalogue is None else catalogue["item_id"].to_list()
+    statuses = dict.fromkeys(listed, Status.UNVISITED) | dict.fromkeys(
+        events["item_id"].unique(), Status.VISITED
+    )
+    guard = Guard()
     schema = COLUMNS | {"source": pl.String}
     pages, read, position = [pl.DataFrame(schema=schema)], 0, 0
 
     def take(page: list[LoggedEvent]) -> bool:
         nonlocal read, position
         read, position = read + len(page), max(position, page[-1].position)
-        admitted = (event for event in page if guard.admits(event, is_listed(event.item_id)))
+        admitted = (
+            event for event in page if guard.admits(event, statuses.get(event.item_id, Status.UNLISTED))
+        )
         rows = [(e.user_id, e.session_id, e.item_id, e.timestamp, e.source) for e in admitted]
         pages.append(pl.DataFrame(rows, schema, orient="row"))
         return True
 
     replay(settings, 0, take)
     admitted = pl.concat(pages).remove(pl.col("source").is_in(guard.caught()))
-    is_supported = pl.col("source").n_unique().over("item_id") >= SUPPORT
-    supported = admitted.filter(is_supported | pl.col("item_id").is_in(listed.implode())).drop("source")
-    new = without_copies(_without_twins(supported, events), events)
+    parts = (
+        events.with_columns(posted=False),
+        admitted.drop("source").with_columns(type=pl.lit("view"), posted=True),
+    )
+    # Together, since a login in either may tell whose a session of the other is.
+    both = by_visitor(pl.concat(parts, how="diagonal"))
+    is_supported = pl.col("sequence").n_unique().over("item_id") >= SUPPORT
+    supported = both.filter("posted").filter(is_supported | pl.col("item_id").is_in(list(statuses)))
+    new = _without_twins(supported, both.remove("posted")).with_columns(user_id=pl.when("is_user").then("id"))
+    new = without_copies(new.sort("order").select(parts[0].columns), events)
     left_out = {
-        "they came in a flood, or had no key and went past what one address may teach": read - len(admitted),
+        "they went past what one visitor or address may teach": read - len(admitted),
         f"their item is in no file, and fewer than {SUPPORT} visitors had it": len(admitted) - len(supported),
         "the file has them too": len(supported) - len(new),
     }
     notes = [f"Read {read:,} posted events."]
     notes += [f"Posted events left out because {why}: {count:,}." for why, count in left_out.items() if count]
-    parts = events.with_columns(posted=False), new.with_columns(type=pl.lit("view"), posted=True)
-    return Joined(pl.concat(parts, how="diagonal"), position, notes)
+    return Joined(pl.concat([parts[0], new]), position, notes)
 
 
 def _without_twins(posted: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
@@ -90,15 +105,11 @@ def _without_twins(posted: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
 
     That one was posted within the file's time, give or take what an export's clock may be out by.
     """
-    time = pl.col("timestamp")
-    for visitor in ("user_id", "session_id"):
-        key = [visitor, "item_id"]
-        claims = events.group_by(key).agg(claims=pl.len(), since=time.min(), until=time.max())
-        is_near = time.is_between(pl.col("since") - SAME_EVENT_GAP, pl.col("until") + SAME_EVENT_GAP)
-        posted = (
-            posted.join(claims, on=key, how="left", maintain_order="left")
-            .with_columns(is_near=is_near.fill_null(True))
-            .remove(pl.col("is_near") & (pl.col("is_near").cum_sum().over(key) <= pl.col("claims")))
-            .select(*COLUMNS)
-        )
-    return posted
+    time, key = pl.col("timestamp"), ["sequence", "item_id"]
+    claims = events.group_by(key).agg(claims=pl.len(), since=time.min(), until=time.max())
+    is_near = time.is_between(pl.col("since") - SAME_EVENT_GAP, pl.col("until") + SAME_EVENT_GAP)
+    return (
+        posted.join(claims, on=key, how="left", maintain_order="left")
+        .with_columns(is_near=is_near.fill_null(True))
+        .remove(pl.col("is_near") & (pl.col("is_near").cum_sum().over(key) <= pl.col("claims")))
+    )

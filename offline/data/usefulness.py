@@ -19,7 +19,7 @@ def is_harmful(dataset: Dataset) -> bool:
     if dataset.own_count == len(dataset.sequences):
         return False
     gains = _gains(dataset)
-    return len(gains) >= FEWEST_CASES and gains.mean() < -gains.std() / len(gains) ** 0.5
+    return len(gains) >= FEWEST_CASES and bool(gains.mean() < -gains.std() / len(gains) ** 0.5)
 
 
 def _gains(dataset: Dataset) -> np.ndarray:

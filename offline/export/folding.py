@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from app.bundle.parts import NO_TIME, Bundle, Catalogue, Encoder, Memory, Standing
+from app.bundle.parts import NO_TIME, Bundle, Catalogue, Encoder, ItemGraph, Memory, Standing
 from app.bundle.strings import Strings
 from app.bundle.vocabulary import Vocabulary
 from app.engine.engine import Engine
@@ -27,18 +28,14 @@ def with_catalogue(bundle: Bundle, catalogue: pl.DataFrame | None) -> Bundle:
     It is the same object if that changes nothing. An item that the file no longer has stays as it was.
     """
     old = _items(bundle)
-    items = old if catalogue is None else old.update(catalogue, "item_id", include_nulls=True).fill_null("")
-    if catalogue is not None:
-        items = pl.concat(
-            [items, catalogue.join(old, "item_id", "anti", maintain_order="left").fill_null("")]
-        )
+    items = old if catalogue is None else _updated(old, catalogue)
     ranked = len(bundle.ruel.vectors)
     if len(items) == ranked and items.equals(old):
         return bundle
 
     bundle = _with_items(bundle, items)
     popularity = np.pad(bundle.graph.popularity, [(0, len(items) - ranked), (0, 0)])
-    graph = Graph(bundle.graph, popularity).part(range(len(items)))
+    graph = _whole(Graph(bundle.graph, popularity))
     standing = (bundle.standing or Standing.of_trained(ranked)).extended(np.zeros(len(items) - ranked, bool))
     # A catalogue gives every item attributes, if only `{}`.
     standing = replace(standing, is_unlisted=standing.is_unlisted & (items["attributes"] == "").to_numpy())
@@ -63,8 +60,10 @@ def fold(bundle: Bundle, engine: Engine, memory: LiveMemory) -> Bundle:
         ruel=_settled(bundle.ruel, known.ruel),
         issr=_settled(bundle.issr, known.issr),
         standing=known.standing,
-        graph=known.graph.part(range(len(known.names))),
-        memory=_joined(bundle.memory, ring, len(known.names)) if memory.extends_index else bundle.memory,
+        graph=_whole(known.graph),
+        memory=_joined(bundle.memory, ring, len(known.names))
+        if memory.extends_index
+        else _appended(bundle.memory, ring),
     )
 
 
@@ -74,9 +73,22 @@ def _items(bundle: Bundle) -> pl.DataFrame:
     return pl.DataFrame(values, dict.fromkeys(("item_id", "title", "attributes"), pl.String), orient="col")
 
 
+def _updated(items: pl.DataFrame, catalogue: pl.DataFrame) -> pl.DataFrame:
+    """A title that the file lacks is kept, and so are the attributes if it has no column for any."""
+    given = catalogue.with_columns(pl.col("attributes").replace("{}", None))
+    is_bare = pl.col("item_id").is_in(catalogue["item_id"].implode()) & (pl.col("attributes") == "")
+    new = given.join(items, "item_id", "anti", maintain_order="left")
+    both = pl.concat([items.update(given, "item_id"), new]).fill_null("")
+    return both.with_columns(attributes=pl.when(is_bare).then(pl.lit("{}")).otherwise("attributes"))
+
+
 def _with_items(bundle: Bundle, items: pl.DataFrame) -> Bundle:
     catalogue = Catalogue(Strings.of(items["title"]), Strings.of(items["attributes"]))
     return replace(bundle, vocabulary=Vocabulary.of(items["item_id"].to_list()), catalogue=catalogue)
+
+
+def _whole(graph: Graph) -> ItemGraph:
+    return replace(graph.part(range(len(graph.popularity))), trained_totals=graph.trained_totals)
 
 
 def _settled(stored: Encoder, live: SequenceEncoder) -> Encoder:
@@ -85,13 +97,20 @@ def _settled(stored: Encoder, live: SequenceEncoder) -> Encoder:
     )
 
 
+def _columns(stored: Memory, ring: Ring, rows: np.ndarray) -> dict[str, Any]:
+    names = ("owners", "items", "timestamps", "states")
+    return {name: np.concatenate([getattr(stored, name), getattr(ring, name)[rows]]) for name in names}
+
+
+def _appended(stored: Memory, ring: Ring) -> Memory:
+    """The index stays as it is. The live rows only record what each visitor has been counted for."""
+    live = ring.where(ring.is_alive)
+    return replace(stored, **_columns(stored, ring, live[ring.owners[live].argsort(kind="stable")]))
+
+
 def _joined(stored: Memory, ring: Ring, item_count: int) -> Memory:
     """Each visitor's live rows follow their stored ones."""
-    live = ring.where(ring.is_alive)
-    columns = {
-        name: np.concatenate([getattr(stored, name), getattr(ring, name)[live]])
-        for name in ("owners", "items", "timestamps", "states")
-    }
+    columns = _columns(stored, ring, ring.where(ring.is_alive))
     rows = (
         pl.DataFrame({"owner": columns["owners"], "time": columns["timestamps"]})
         .with_row_index("row")

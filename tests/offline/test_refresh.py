@@ -15,7 +15,7 @@ from app.errors import SegueError
 from app.settings import Settings
 from app.store.events import now
 from offline import refresh as command
-from offline.data.posted import NO_EVENTS, with_posted
+from offline.data.posted import with_posted
 from offline.refresh import refresh
 from offline.train import train
 from tests.posting import Live, record, sessions, top, visit
@@ -62,12 +62,14 @@ def test_a_refreshed_version_ranks_as_live_memory_did_with_the_same_networks(set
 
 def test_no_event_counts_twice_however_often_it_refreshes(settings, store, bundle, capsys):
     for _ in range(KEPT + 1):
-        record(settings, sessions(2, "i1 new") + visit("new", user_id="ann") + visit("i1 i40", "address"))
+        record(settings, sessions(6, "i1 new") + visit("new", user_id="ann") + visit("i1 i40", "address"))
         refresh()
     refresh()
     assert "nothing new" in capsys.readouterr().out
-    assert visitors(store.current(), "new") == 2 * (KEPT + 1) + 1
+    assert visitors(store.current(), "new") == 6 * (KEPT + 1) + 1
     assert visitors(store.current(), "i40") == visitors(bundle, "i40") + 1
+    one = bundle.vocabulary.rows(["i1"])[0]
+    assert store.current().graph.totals[one, 0] == bundle.graph.totals[one, 0] + 6 * (KEPT + 1) + 1
     assert [m.origin for m in store.manifests()] == ["train"] + ["refresh"] * KEPT
 
 
@@ -102,17 +104,21 @@ def test_a_catalogue_brings_new_items_and_titles_and_vouches_for_posted_ones(
     assert (ranking.items[0].title, ranking.unknown_items) == ("Item 6", [])
     assert {"Item five", "Rare"} <= {item.title for item in ranking.items}
     refresh(items=tmp_path / "items.csv")
-    assert "nothing new" in capsys.readouterr().out
+    pl.DataFrame({"item_id": ["i5"]}).write_csv(tmp_path / "ids.csv")
+    refresh(items=tmp_path / "ids.csv")
+    assert capsys.readouterr().out.count("nothing new") == 2
 
 
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))
 def test_a_version_in_any_format_learns_and_can_be_refreshed(settings, number):
     released = Path(__file__).parents[1] / "app" / "bundle" / "released" / f"format_{number}"
     store = ModelStore(shutil.copytree(released, settings.model_store))
-    record(settings, sessions(60, "i1 new"))
-    refresh()
+    for events in (sessions(60, "i1 new"), [], []):
+        record(settings, events + visit("mine", user_id="ann"))
+        refresh()
+    assert visitors(store.current(), "mine") == 1
     assert store.current().manifest.format == FORMAT
-    assert top(Engine(store.current()), "i1", "covisit")[0] == "new"
+    assert "new" in top(Engine(store.current()), "i1", "covisit", 2)
     assert len(top(Engine(store.current()), "new")) == 10
 
 
@@ -167,5 +173,23 @@ def test_an_event_in_both_file_and_archive_counts_once(settings, timed):
 def test_training_takes_from_strangers_no_more_than_live_memory_does(settings):
     record(settings, sessions(1_000, "i1 i2", "flooder") + sessions(9, "i3 i4 spam", "office"))
     record(settings, sessions(2, "i5 receipt") + sessions(3, "new") + visit("i6 i7 " * 3_000))
-    items = with_posted(NO_EVENTS, titles(), settings).events["item_id"]
+    record(
+        settings,
+        [e for s in "st" for e in visit("mine", session_id=s) + visit("mine", session_id=s, user_id="u")],
+    )
+    items = with_posted(as_read(table(old="i3 i4")), titles(), settings).events.filter("posted")["item_id"]
     assert items.to_list() == ["i3", "i4", "i5", "i5", "new", "new", "new"]
+
+
+def test_a_login_neither_doubles_nor_loses_what_the_file_has(settings):
+    record(settings, visit("a b", session_id="s") + visit("c a b", session_id="s", user_id="ann"))
+    file = as_read(table(ann="a b c"))
+    for events in (file, file.with_columns(session_id=pl.lit("s"))):
+        joined = with_posted(events, None, settings).events.filter("posted")
+        assert joined["user_id", "item_id"].rows() == [("ann", "a"), ("ann", "b")]
+
+
+def test_a_floods_items_stay_out_of_the_version(settings, store, bundle):
+    record(settings, visit(" ".join(map(str, range(5_001)))) + visit("i1 i2"))
+    refresh()
+    assert len(store.current().vocabulary) == len(bundle.vocabulary)

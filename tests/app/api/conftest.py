@@ -1,4 +1,7 @@
-"""Running services for the tests that leave them running. Tests share them, each with its own visitors."""
+"""Running services for the tests that leave them running. Tests share them, each with its own visitors.
+
+They have no live memory, through which one test's events would change another's lists.
+"""
 
 from uuid import uuid4
 
@@ -11,7 +14,12 @@ from tests.servers import RedisServer, SegueServer
 def on_sqlite(model_store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("on_sqlite")
     with SegueServer(
-        model_store, folder, workers=2, archive_seconds=0.5, allowed_origins="https://shop.example"
+        model_store,
+        folder,
+        workers=2,
+        live_events="0",
+        archive_seconds=0.5,
+        allowed_origins="https://shop.example",
     ) as server:
         yield server
 
@@ -21,7 +29,9 @@ def on_redis(model_store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("on_redis")
     with (
         RedisServer(folder) as redis,
-        SegueServer(model_store, folder, workers=2, archive_seconds=0.5, redis_url=redis.url) as server,
+        SegueServer(
+            model_store, folder, workers=2, live_events="0", archive_seconds=0.5, redis_url=redis.url
+        ) as server,
     ):
         yield server
 

@@ -26,7 +26,7 @@ def test_the_answer_is_the_engines_in_the_documented_shape(on_sqlite, bundle, en
     request = {"history": ["i3", "i4"], "count": 7, "model": model, "exclude_seen": False}
     answer = on_sqlite.recommend(**request)
     assert_ranked_as(answer, engine, Query(**request))
-    assert Recommendation.model_validate(answer).model_dump() == answer
+    assert Recommendation.model_validate(answer).model_dump(exclude_unset=True) == answer
     assert (answer["model"], answer["model_version"]) == (model, bundle.manifest.version)
     assert answer["variant"] is answer["next_cursor"] is answer["fallback"] is None
     assert all(item["title"] == f"Item {item['item_id'][1:]}" for item in answer["items"])
@@ -78,7 +78,7 @@ def test_the_longest_history_is_taken_with_any_content_type(on_sqlite):
 @pytest.mark.parametrize(
     ("body", "named"),
     [
-        ('{"filter": {}, "explain": true}', "filter: Unknown field; explain: Unknown field"),
+        ('{"filter": {}, "boost": true}', "filter: Unknown field; boost: Unknown field"),
         ('{"model": "best"}', "model: Input should be 'blend'"),
         ('{"count": 0}', "count"),
         ('{"count": true}', "count"),

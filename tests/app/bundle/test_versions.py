@@ -147,5 +147,9 @@ def test_only_what_a_schedule_made_is_pruned_and_never_the_version_to_go_back_to
         later(store, name, scheduled=True)
     assert [m.version for m in store.manifests()] == [first, "b", "c", "d"]
     assert [store.roll_back(), store.roll_back()] == ["c", "b"]
+    with pytest.raises(SegueError, match="publish nothing"):
+        later(store, "e", scheduled=True)
+    later(store, "by hand", scheduled=False)
     later(store, "e", scheduled=True)
+    assert store.roll_back() == "by hand"
     assert store.roll_back() == "b"

@@ -75,7 +75,7 @@ def test_the_index_grows_from_exact_to_lists_and_still_finds_and_forgets(bundle,
 
 
 @settings(max_examples=25)
-@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 7)), min_size=1, max_size=60), st.integers(1, 20))
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 7)), min_size=1, max_size=25), st.integers(1, 20))
 def test_live_counts_are_those_that_training_would_make(bundle, events, page):
     live = Live(bundle)
     posted = [visit(f"n{item}", session_id=str(visitor))[0] for visitor, item in events]
@@ -149,7 +149,7 @@ def test_keyless_events_introduce_no_item_but_teach_about_known_ones(bundle):
 
 
 def test_one_address_weighs_as_one_visitor(bundle):
-    many, one = (Live(bundle).learn(sessions(count, "i1 i40", "address")) for count in (200, 1))
+    many, one = (Live(bundle).learn(sessions(count, "i1 i40", "address")) for count in (20, 1))
     assert many.rank(PROBES) == one.rank(PROBES)
 
 
@@ -159,12 +159,13 @@ def test_one_address_weighs_as_one_visitor(bundle):
         lambda: visit(" ".join(f"i{k % ITEMS} i40" for k in range(25_000))),
         lambda: visit("i1 i40 new " * 2_000, user_id="u7"),
         lambda: sessions(1_000, "i1 i40", "address"),
+        lambda: sessions(30, "i1 i40", "address"),
     ],
 )
 def test_a_flood_changes_no_list_even_by_its_first_events(bundle, engine, flood):
     live, events = Live(bundle), flood()
-    live.learn(events[:100]).learn(events[100:])
-    assert live.memory.floods == 1
+    live.learn(events[:20]).learn(events[20:])
+    assert len(live.memory.flooders) == 1
     assert live.rank(PROBES) == engine.rank(PROBES)
 
 
@@ -172,7 +173,7 @@ def test_the_guard_forgets_quiet_senders_rather_than_grow(monkeypatch):
     monkeypatch.setattr(guard, "MOST_REMEMBERED", 50)
     keeper = guard.Guard()
     events = [e for n in range(200) for e in visit("i1 i2", f"address {n}") + visit(f"new{n}")]
-    assert all(keeper.admits(event, event.item_id[0] == "i") for event in logged(events))
+    assert all(keeper.admits(event, 2 * (event.item_id[0] == "i")) for event in logged(events))
     assert len(keeper._records) <= 50 >= len(keeper._supporters)
 
 
@@ -188,6 +189,7 @@ def test_what_the_version_has_does_not_count_again(bundle, engine):
 def test_a_visitor_goes_on_from_their_training_history_and_from_before_logging_in(bundle):
     user, history = next(bundle.user_histories())
     live = Live(bundle).learn(visit("new", user_id=user))
+    live.learn(visit("i30", user_id="ann"))
     live.learn(visit("i9", session_id="s") + visit("newer", session_id="s", user_id="ann"))
     for before, item in ((history[-1][0], "new"), ("i9", "newer")):
         row, new = live.knowledge.names.rows([before, item])
@@ -206,3 +208,39 @@ def test_a_request_under_way_passes_over_rows_of_items_that_it_does_not_know(bun
     live = Live(bundle).learn(visit("i50 i20", session_id="s"))
     live.memory.take_in(logged(visit("new", session_id="s")))
     assert "i50 i20" in retrieved(live, "i50")
+
+
+@pytest.mark.parametrize("asker", [Visitor("user", "ann"), Visitor("session", "s")])
+def test_a_visitor_who_logged_in_gets_their_own_rows_under_neither_id(bundle, asker):
+    live = Live(bundle).learn(visit("i50 i20", session_id="s"))
+    live.learn(visit("i40", session_id="s", user_id="ann") + visit("i3", session_id="s"))
+    assert "i50 i20" in retrieved(live, "i50") and "i40 i3" in retrieved(live, "i50 i20 i40")
+    assert "i50 i20" not in retrieved(live, "i50", visitors=[asker])
+    assert "i40 i3" not in retrieved(live, "i50 i20 i40", visitors=[asker])
+
+
+def test_a_private_item_tells_a_stranger_nothing_of_its_visitor(bundle):
+    live = Live(bundle).learn(visit("order-1 i50 i7", user_id="ann"))
+    real, guessed = live.rank([Query([id], model="covisit", trusted=False) for id in ("order-1", "order-2")])
+    assert (real.items, real.fallback, real.unknown_items) == (guessed.items, "unknown_history", ["order-1"])
+    assert top(live, "order-1", "covisit", 2) == ["i50", "i7"]
+
+
+def test_a_visitor_below_a_flood_ties_an_item_to_only_so_many_others(bundle, engine):
+    live = Live(bundle).learn(visit(" ".join(f"i{k} i59" for k in range(59))))
+    row = bundle.vocabulary.rows(["i59"])[0]
+    added = live.knowledge.graph.edges(row).totals[0] - engine.knowledge.graph.edges(row).totals[0]
+    assert added == guard.TRUSTED.visits
+
+
+def test_a_past_that_is_posted_late_is_not_recent(bundle, engine):
+    last = top(engine, "", "popular", ITEMS)[-1]
+    live = Live(bundle).learn([visit(last, timestamp=10**15)[0] for _ in range(40)])
+    assert top(live, "", "popular") == top(engine, "", "popular")
+
+
+def test_a_much_visited_item_soon_leads_to_a_new_one(bundle):
+    graph = replace(bundle.graph, counts=1_000 * bundle.graph.counts, totals=1_000 * bundle.graph.totals)
+    live = Live(replace(bundle, graph=graph)).learn(sessions(4, "i1 new"))
+    assert "new" not in top(live, "i1", "covisit")
+    assert "new" in top(live.learn(sessions(26, "i1 new")), "i1", "covisit", 2)

@@ -35,11 +35,14 @@ def test_a_cold_item_stands_in_for_its_neighbour_but_does_not_displace_it(bundle
         assert f"i{k + 1}" in top(engine, f"cold{k}", model, 3)
 
 
-def test_an_item_like_no_other_says_nothing_until_a_visitor_connects_it(bundle):
+def test_an_item_like_no_other_says_nothing_until_more_than_one_stranger_connects_it(bundle):
     live = Live(bundle)
     assert live.rank([Query(["stranger"])])[0].unknown_items == ["stranger"]
     assert top(live, "i1", count=500)[-1] == "stranger"
-    assert "i8" in top(live.learn(visit("stranger i7", "address")), "stranger", count=3)
+    assert "stranger" not in top(live.learn(visit("i6 stranger i7", "address")), "i6", count=30)
+    for address in "ab":
+        live.learn(visit("stranger i7", address))
+    assert "i8" in top(live, "stranger", count=3)
 
 
 def neighbours(titles, visitors):
