@@ -1,6 +1,6 @@
 """Fits and measures the rankers of `segue link`: `python -m benchmarks.linking --help`.
 
-DATA is a folder with `movietweetings` and `ml-latest-small` as they are published.
+DATA is a folder with `movietweetings`, `ml-latest-small` and `ml-1m` as they are published.
 """
 
 import time
@@ -28,11 +28,13 @@ CROSS_ENCODER_PAGES = 1_200
 """Of each kind, since the model is slow."""
 AGAINST = {
     *("added", "missing_number", "added_number", "short_name", "outdone"),
-    *("subtitle", "lead_in", "bracketed", "dashed", "unconfirmed_difference"),
+    *("subtitle", "lead_in", "bracketed", "unconfirmed_difference"),
 }
 EITHER = {"bias", "year_is_near"}
 """All other evidence counts for a link. A weight of the wrong sign would fit a quirk of these films."""
 SCORE_BANDS = (0.1, 0.5, 0.9, 0.97, 0.99)
+SMALL_LOGS, SMALL_LOG = 70, 30
+"""How many small logs are tried, and the pages in each."""
 
 cli = cyclopts.App(help=__doc__)
 
@@ -44,7 +46,7 @@ def fit(data: Path, *, cross_encoder: bool = True) -> None:
     kinds = [
         films,
         made.dressed(films, made.FIT_DRESS) + made.unrelated(films, made.FIT_OTHER),
-        made.dressed(films, ("{name}", *made.FIT_DRESS), years=False),
+        made.dressed(films, ("{name}", *made.FIT_DRESS), years=False) + made.kin(films),
         made.shop("fit"),
     ]
     weights = orjson.loads(WEIGHTS.read_bytes()) if WEIGHTS.exists() else {}
@@ -94,6 +96,30 @@ def report(
         )
         results.append(result)
     print(_bands(pl.concat(results)))
+
+
+@cli.command
+def others(data: Path) -> None:
+    """Print precision and recall on catalogues that no weight is fitted to."""
+    films = made.films(data, "held-out", "ml-1m/movies.dat")
+    kinds = {
+        "ML-1M, titles": films,
+        "ML-1M, page titles": made.dressed(films, made.LOOSE_DRESS),
+        "Billboard, page titles": made.songs(),
+    }
+    for kind, cases in kinds.items():
+        whole = judged(cases, Linker(cases.items, {page.title for page in cases.pages}), LinearRanker())
+        mixed = cases.sample(SMALL_LOGS * SMALL_LOG)
+        logs = (mixed.take(range(start, len(mixed.pages), SMALL_LOGS)) for start in range(SMALL_LOGS))
+        small = pl.concat(
+            judged(log, Linker(log.items, {page.title for page in log.pages}), LinearRanker()) for log in logs
+        )
+        for size, result in (("one log", whole), (f"logs of {SMALL_LOG}", small)):
+            precision, recall = precision_and_recall(result)
+            print(
+                f"{kind:23} {size:11} {len(cases.items):6,} items {len(result):6,} pages  "
+                f"precision {precision:.4f}  recall {recall:.4f}"
+            )
 
 
 @cli.command

@@ -10,6 +10,8 @@ from offline.linking.words import ARTICLES, MINOR, Words, is_year, key
 
 MOST_PARTS = 4
 """The most parts of a title over which one name is looked for."""
+LONGEST_SITE = 2
+"""The most words in a name that could as well be a site's."""
 
 
 class Alignment(NamedTuple):
@@ -49,16 +51,34 @@ def leftovers(page: Page, item: Item, span: range) -> Leftovers:
             continue
         between = page.parts[place + 1 : span.start + 1] or page.parts[span.stop : place + 1]
         firmest = max(other.before for other in between)
-        if firmest != Break.BAR:
-            near = (
-                found.lead_in
-                if place < span.start
-                else found.subtitle
-                if firmest == Break.COLON
-                else found.bracketed
-            )
-            (found.dashed if firmest == Break.DASH else near).update(strays.intersection(part.words))
+        if firmest == Break.BAR:
+            continue
+        # A year closes a title as a dash does: `Heat (1995) ending explained`.
+        if firmest == Break.DASH or any(other.is_year for other in page.parts[span.stop : place]):
+            kind = found.dashed
+        elif place < span.start:
+            kind = found.lead_in
+        else:
+            kind = found.subtitle if firmest == Break.COLON else found.bracketed
+        kind.update(strays.intersection(part.words))
     return found
+
+
+def is_dressing(page: Page, item: Item, name: Words, *, confirmed: bool) -> bool:
+    """Whether the name may be only the year or the site of another title, as in `Argo | 2012 | Empire`."""
+    if not _strays(page, item):
+        return False
+    if len(name) == 1 and is_year(name[0]):
+        return not confirmed
+    last = page.parts[-1]
+    # A year confirms nothing here, since it is the other title's.
+    return (
+        page.may_end_in_site
+        and last.before >= Break.DASH
+        and key(last.words) == key(name)
+        and len(set(name) - MINOR) <= LONGEST_SITE
+        and not any(fact <= page.words for _, fact in item.facts)
+    )
 
 
 def _strays(page: Page, item: Item) -> frozenset[str]:
@@ -89,4 +109,7 @@ def _core(part: Words, name: Words, strays: frozenset[str]) -> Words:
             if part[start : start + len(name)] == name:
                 # `The Heat` is not quite `Heat`.
                 return part[start - 1 : start] + name if start and part[start - 1] in ARTICLES else name
-    return tuple([word for word in part if word in name or word in strays])
+    kept = [place for place, word in enumerate(part) if word in name or word in strays]
+    inner = part[kept[0] : kept[-1] + 1] if kept else ()
+    # `In the Company of Men` is not quite `The Company Men`.
+    return tuple([word for word in inner if word in name or word in strays or word in MINOR])

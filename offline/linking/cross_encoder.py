@@ -11,7 +11,7 @@ from offline.linking.ranker import Shortlists, shipped_weights
 
 BESIDE = (
     *("bias", "exact", "same_title", "confirmed", "year_is_near", "asides"),
-    *("missing_number", "added_number", "model_number", "outdone"),
+    *("missing_number", "added_number", "model_number", "lead_in", "bracketed", "outdone"),
 )
 """What a model of relevance is blind to: it finds a sequel as relevant as the film itself."""
 INPUTS = (*BESIDE, "relevance")

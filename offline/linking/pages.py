@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from offline.linking.words import Words, article_first, words
+from offline.linking.words import Words, article_first, is_year, words
 
 MAX_TEXT = 500
 """The characters of a page's text that are read. What a page is about, it says at the start."""
@@ -23,7 +23,7 @@ class Break(IntEnum):
 
 
 _BREAKS = re.compile(
-    r"(\s*(?:[|\uff5c\u2022\u00bb\u203a\u2605]|::)\s*|\s[\u00b7/>:~]\s)"
+    r"(\s*(?:[|\uff5c\u2022\u00bb\u203a\u2605]|::)\s*|\s[\u00b7/>:~@]\s)"
     r"|(\s-+\s|\s[\u2013\u2212\uff0d]\s|\u2014|_(?=[\u3400-\u9fff]))"
     r"|([()\[\]\uff08\uff09\u3010\u3011\u300a\u300b\u300c-\u300f\u00ab\u201c\u201d\"])"
     r"|(:\s|\uff1a)"
@@ -54,6 +54,18 @@ class Part(NamedTuple):
     before: Break
     is_domain: bool
 
+    @property
+    def is_year(self) -> bool:
+        """As in `(1995)` or `(1995 film)`."""
+        return self.before == Break.BRACKET and bool(is_year(self.words[0]))
+
+    def split_at(self, word: str, firmness: Break) -> list["Part"]:
+        """In two, of which the second starts with the last `word`. Whole, if no `word` follows another."""
+        place = max((place for place, each in enumerate(self.words) if each == word), default=0)
+        if not place:
+            return [self]
+        return [self._replace(words=self.words[:place]), Part(self.words[place:], firmness, is_domain=False)]
+
 
 @dataclass(frozen=True, slots=True)
 class Page:
@@ -64,6 +76,10 @@ class Page:
     """Of all the parts."""
     furniture: frozenset[str]
     """Words that its site puts around any title."""
+    may_end_in_site: bool
+    """No site's name was recognised, so the last part could be one."""
+    is_off_topic: bool
+    """Its site is about other things, and it has no word such as `film` or `lyrics` to say otherwise."""
     text: Words
     slug: Words
 

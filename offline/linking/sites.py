@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from offline.linking.items import Item
 from offline.linking.pages import Break, Part
-from offline.linking.words import MINOR, Words, is_year, key, keys
+from offline.linking.words import MINOR, Words, key, keys
 
 WELL_KNOWN = keys(
     """Wikipedia, Wikipedia the free encyclopedia, IMDb, Rotten Tomatoes, Letterboxd, Metacritic, TMDB,
@@ -26,7 +26,7 @@ class Sites:
     def __init__(self, titles: Sequence[list[Part]], items: Sequence[Item]) -> None:
         several = [parts for parts in titles if len(parts) > 1]
         firsts = _recurring(parts[0].words for parts in several if parts[1].before != Break.BRACKET)
-        lasts = _recurring(parts[-1].words for parts in several if parts[-1].before >= Break.DASH)
+        lasts = _recurring(parts[-1].words for parts in several if _is_signature(parts[-1]))
         # A series or an artist recurs as a site does, but the catalogue knows of them.
         namesakes = _namesakes([*firsts, *lasts], items)
         facts = {fact for item in items for _, fact in item.facts}
@@ -44,6 +44,7 @@ class Sites:
     def take(self, parts: list[Part]) -> tuple[Part | None, list[Part]]:
         """The site nearest to the rest of the title, and that rest."""
         first = last = None
+        parts = [half for part in parts for half in _site_apart(part)]
         while parts and parts[-1] in self and not _only_years(parts[:-1]):
             last, parts = parts[-1], parts[:-1]
         while parts and parts[0] in self and not _only_years(parts[1:]):
@@ -51,9 +52,22 @@ class Sites:
         return first or last, parts
 
 
+def _site_apart(part: Part) -> list[Part]:
+    """`Heat on Netflix` is `Heat | Netflix`."""
+    *title, rest = part.split_at("on", Break.BAR)
+    return (
+        [*title, rest._replace(words=rest.words[1:])] if title and key(rest.words) in WELL_KNOWN else [part]
+    )
+
+
+def _is_signature(last: Part) -> bool:
+    """`Kindle edition by Stephen King` recurs as a site does, but is about the book."""
+    return last.before >= Break.DASH and "by" not in last.words
+
+
 def _only_years(parts: list[Part]) -> bool:
     """In `Genius (2016)`, the name of a site is the title."""
-    return all(part.before == Break.BRACKET and is_year(part.words[0]) for part in parts)
+    return all(part.is_year for part in parts)
 
 
 def _recurring(names: Iterable[Words]) -> dict[Words, int]:

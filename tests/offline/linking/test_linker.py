@@ -25,6 +25,11 @@ FILMS = {
     "it": "It (2017)",
     "genius": "Genius (2016)",
     "matrix": "Matrix, The (1999)",
+    "2012": "2012 (2009)",
+    "empire": "Empire (2002)",
+    "solo": "Solo (1996)",
+    "company": "In the Company of Men (1997)",
+    "company2010": "Company Men, The (2010)",
 }
 BOOKS = {
     "dune": ("Dune (Dune, #1)", {"authors": "Frank Herbert", "publication_year": 1965}),
@@ -116,6 +121,17 @@ SCRIPTS = {
         ("The Matrix | Flixy", "matrix"),
         ("Free Willy - Flixy", "willy"),
         ("Flixy: Free Willy (1993)", "willy"),
+        ("Argo - Film 2012 - Flixy", None),
+        ("2012 | Argo", None),
+        ("2012 (2009) | Flixy", "2012"),
+        ("Hero (2002) Review | Empire", None),
+        ("Flixy | Empire (2002)", "empire"),
+        ("Free Solo - Wikipedia", None),
+        ("Heat (1995) ending explained", "heat"),
+        ("Alien (TV series) - Wikipedia", None),
+        ("Solo free online", "solo"),
+        ("In the Company of Men", "company"),
+        ("Blade Runner on Netflix", "runner"),
         ("", None),
     ],
 )
@@ -140,6 +156,7 @@ def test_films(linked, page, item):
         ("Good Omens by Neil Gaiman", "omens"),
         ("Sapiens by Yuval Noah Harari", "sapiens"),
         ("1984 by George Orwell", "1984"),
+        ("Jane Austen's Emma | Bookly", "emma"),
         ("Emma - Alexander McCall Smith", None),
     ],
 )
@@ -152,6 +169,8 @@ def test_books(linked, page, item):
     [
         ("Adele - Hello (Official Music Video) - YouTube", "adele"),
         ("Hello - song and lyrics by Lionel Richie | Spotify", "richie"),
+        ("Hello by Adele on Apple Music", "adele"),
+        ("Hello by Adele @ Tunely", "adele"),
         ("Hello | Spotify", None),
         ("Evanescence - Hello", None),
         ("Beatles – Yesterday Lyrics", "yesterday"),
@@ -227,6 +246,57 @@ def test_a_much_viewed_title_or_artist_is_not_taken_for_a_site(linked):
     assert linked(MUSIC, "Hello - Adele", log) == "adele"
     log = [f"Heat (1995) - {page}" for page in ("Cast", "Plot", "Reviews", "Trivia", "Quotes", "Awards")]
     assert linked(FILMS, log[0], log) == "heat"
+
+
+def test_an_unlisted_author_who_recurs_is_not_taken_for_a_site(linked):
+    titles = ("Emma", "Good Omens", "Tea Time", "Bertie", "Corduroy", "Espresso")
+    log = [f"{title} - Kindle edition by Alexander Smith" for title in titles]
+    assert linked(BOOKS, log[1], log) is None
+
+
+def test_a_site_that_credits_authors_links_to_a_catalogue_without_them(linked):
+    catalogue = {"omens": "Good Omens", "stand": "Stand by Me", "other": "The Stand"} | {
+        number: f"Book {number}" for number in range(9)
+    }
+    titles = ("Good Omens", "Stand by Me", "Emma", "Ulysses", "Beloved", "Book 100")
+    authors = ("Neil Gaiman", "Sheila Flanagan", "Jane Austen", "James Joyce", "Toni Morrison", "Ann Lee")
+    log = [f"{title} by {author} | Goodreads" for title, author in zip(titles, authors, strict=True)]
+    log.append("Good Omens | Goodreads")
+    assert [linked(catalogue, page, log) for page in log[:3]] == ["omens", "stand", None]
+
+
+def test_a_site_is_learned_from_titles_with_both_a_year_and_a_brand(linked):
+    models = ("Civic", "Accord", "Jazz", "Pilot", "Odyssey")
+    cars = {model: (model, {"make": "Honda", "year": 2008}) for model in models}
+    log = [f"Used 2008 Honda {model} listings - Autos" for model in models]
+    assert linked(cars, log[0], log) == "Civic"
+
+
+def test_one_word_needs_confirming_on_a_site_about_other_things(linked):
+    log = [f"Notice {number} | City of Austin" for number in range(30)]
+    assert linked(FILMS, "Alien | City of Austin", log) is None
+    assert linked(FILMS, "Alien (1979) | City of Austin", log) == "alien"
+
+
+def test_a_catalogue_of_single_words_makes_no_site_off_topic(linked):
+    games = {name: name for name in (f"Catan{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")}
+    log = [f"{name} | Meeple" for name in games]
+    assert linked(games, "Catanb | Meeple", log) == "Catanb"
+
+
+@pytest.mark.parametrize(
+    ("page", "item"),
+    [
+        ("Terra Desk Lamp | Shoply", "Terra Desk Lamp"),
+        ("Terra Desk Lamp (2-Pack) | Shoply", "Terra Desk Lamp (2-Pack)"),
+        ("Terra Desk Lamp (Navy)", "Terra Desk Lamp - Navy"),
+        ("Nimbus Water Bottle - Navy | Shoply", None),
+    ],
+)
+def test_a_plain_product_and_its_variants_are_told_apart(linked, page, item):
+    titles = ["Terra Desk Lamp", "Terra Desk Lamp (2-Pack)", "Nimbus Water Bottle"]
+    titles += [f"Terra {kind} - Navy" for kind in ("Desk Lamp", "Tent", "Jacket")]
+    assert linked({title: title for title in titles}, page) == item
 
 
 @settings(max_examples=60)

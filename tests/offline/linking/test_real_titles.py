@@ -23,3 +23,10 @@ def test_movietweetings_links_to_movielens(as_pages):
     precision, recall = precision_and_recall(judged(cases, linker, LinearRanker()))
     assert precision >= 0.99
     assert recall >= 0.94
+
+
+def test_a_year_or_a_site_does_not_pass_for_a_title_of_another_catalogue():
+    cases = made.dressed(made.films(DATA, "held-out", "ml-1m/movies.dat"), made.LOOSE_DRESS)
+    precision, recall = precision_and_recall(judged(cases, Linker(cases.items, []), LinearRanker()))
+    assert precision >= 0.98
+    assert recall >= 0.9
