@@ -13,8 +13,10 @@ from app.live.memory import LiveMemory
 from app.models import StoreOption
 from app.settings import Settings
 from app.store.events import LoggedEvent, now
+from app.store.replay import Span
 from offline.data.posted import replay
-from offline.export.folding import fold, with_catalogue
+from offline.export.catalogue import with_catalogue
+from offline.export.folding import fold
 from offline.inputs import USUAL_CATALOGUE, CatalogueOptions, ItemsFile, announce
 from offline.progress import say, stage
 from offline.reading.catalogue import read_catalogue
@@ -76,5 +78,6 @@ def _learn(
         return memory.ring.written < MOST_EVENTS
 
     # As in a worker, earlier events tell the guard how much each sender has taught already.
-    replay(settings, min(position, now() - lifetime(settings)), take)
+    after = min(position, now() - lifetime(settings))
+    replay(settings, Span(after, settings.live_events, whole_after=position), take)
     return engine, memory, position

@@ -1,7 +1,7 @@
 """The item graph that requests read: a version's, with fresh edges for the items that live events touched."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -49,9 +49,8 @@ class Graph:
         """
         trained = self.trained_totals
         is_new = (targets >= len(trained)) | (trained.take(targets, axis=0, mode="clip")[:, 1] == 0)
-        earlier = (
-            trained.take(sources, axis=0, mode="clip")[:, :2] * (is_new & (sources < len(trained)))[:, None]
-        )
+        is_due = is_new & (sources < len(trained))
+        earlier = trained.take(sources, axis=0, mode="clip")[:, :2] * is_due[:, None]
         return earlier * np.maximum(counts - COINCIDENCES, 0) / (totals - earlier + DOUBT)
 
     def edges(self, item: int) -> Edges:
@@ -75,3 +74,6 @@ class Graph:
             totals=np.array(totals),
             popularity=self.popularity.take(items, axis=0),
         )
+
+    def whole(self) -> ItemGraph:
+        return replace(self.part(range(len(self.popularity))), trained_totals=self.trained_totals)

@@ -15,7 +15,7 @@ from app.live.memory import LiveMemory
 from app.settings import Settings
 from app.store.events import SECOND, now
 from app.store.interface import DAY, Store, StoreUnavailableError
-from app.store.replay import Replay
+from app.store.replay import Replay, Span
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class Follower:
     ) -> None:
         self.memory = LiveMemory(engine, settings.live_events, flooders)
         self._lifetime = lifetime(settings)
-        self._replay = Replay(store, settings.archive, now() - self._lifetime, settings.live_events)
+        self._replay = Replay(store, settings.archive, Span(now() - self._lifetime, settings.live_events))
         self._thread = ThreadPoolExecutor(1, "live", faiss.omp_set_num_threads, (1,))
         self._complete_at = self._began = time.monotonic()
         self.waiting = 0

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from app.errors import SegueError
 from app.store.archive import ENTRIES_PER_READ, LINGER_SECONDS, archived_position, read_columns
@@ -14,11 +15,18 @@ from app.store.events import LoggedEvent
 from app.store.interface import Store
 
 
+class Span(NamedTuple):
+    """The events beyond the position `after`. Of those archived by `whole_after`, the latest `most` or so."""
+
+    after: int = 0
+    most: float = math.inf
+    whole_after: float = math.inf
+
+
 class Replay:
-    def __init__(self, store: Store | None, archive: Path, after: int, most: float = math.inf) -> None:
-        """Of a stretch that only the archive has, it gives about the latest `most` events."""
-        self._store, self._archive, self._most = store, archive, most
-        self._position = max(0, after)
+    def __init__(self, store: Store | None, archive: Path, span: Span) -> None:
+        self._store, self._archive, self._span = store, archive, span
+        self._position = max(0, span.after)
         self._whole_until = -math.inf
         """Until when, by this machine's clock, nothing after the position can have been trimmed."""
 
@@ -48,7 +56,7 @@ class Replay:
     async def _archived(self, before: float) -> AsyncIterator[list[LoggedEvent]]:
         after = self._position
         try:
-            for file in await asyncio.to_thread(_files, self._archive, after, self._most):
+            for file in await asyncio.to_thread(_files, self._archive, self._span._replace(after=after)):
                 if events := await asyncio.to_thread(_read, file, after, before):
                     self._position = max(self._position, events[-1].position)
                     yield events
@@ -57,8 +65,8 @@ class Replay:
             raise
 
 
-def _files(archive: Path, after: int, most: float) -> list[Path]:
-    """Those with events beyond a position, oldest first. A file ends where the next one's name says."""
+def _files(archive: Path, span: Span) -> list[Path]:
+    """Those with events in the span, oldest first. A file ends where the next one's name says."""
     chains = defaultdict(list)
     for file in sorted(archive.glob("*-after-*.parquet")):
         chain, _, start = file.stem.rpartition("-after-")
@@ -70,10 +78,11 @@ def _files(archive: Path, after: int, most: float) -> list[Path]:
 
     wanted, count = [], 0
     for file in sorted(ends, key=ends.__getitem__, reverse=True):
-        if ends[file] <= after or count >= most:
+        is_spare = ends[file] <= span.whole_after
+        if ends[file] <= span.after or (is_spare and count >= span.most):
             break
         wanted.append(file)
-        count += len(read_columns(file, ["position"]))
+        count += len(read_columns(file, ["position"])) if is_spare else 0
     return wanted[::-1]
 
 

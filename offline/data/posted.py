@@ -15,7 +15,7 @@ from app.store.backends import open_store
 from app.store.events import LoggedEvent
 from app.store.history import SAME_EVENT_GAP
 from app.store.interface import StoreUnavailableError
-from app.store.replay import Replay
+from app.store.replay import Replay, Span
 from offline.data.visitors import by_visitor, without_copies
 
 COLUMNS = {"user_id": pl.String, "session_id": pl.String, "item_id": pl.String, "timestamp": pl.Int64}
@@ -33,15 +33,15 @@ def has_service(settings: Settings) -> bool:
     return bool(settings.redis_url) or settings.database.is_file() or settings.archive.is_dir()
 
 
-def replay(settings: Settings, after: int, take: Callable[[list[LoggedEvent]], bool]) -> None:
-    """Gives `take` the events beyond a position, a page at a time, for as long as it returns True."""
+def replay(settings: Settings, span: Span, take: Callable[[list[LoggedEvent]], bool]) -> None:
+    """Gives `take` the events, a page at a time, for as long as it returns True."""
 
     async def read() -> None:
         async with AsyncExitStack() as stack:
             store = await stack.enter_async_context(aclosing(open_store(settings))) if has_store else None
             if store:
                 await store.check()
-            async with aclosing(Replay(store, settings.archive, after).pages()) as pages:
+            async with aclosing(Replay(store, settings.archive, span).pages()) as pages:
                 async for events in pages:
                     if not take(events):
                         break
@@ -61,9 +61,8 @@ def replay(settings: Settings, after: int, take: Callable[[list[LoggedEvent]], b
 def with_posted(events: pl.DataFrame, catalogue: pl.DataFrame | None, settings: Settings) -> Joined:
     """A file's events, and the posted ones that live memory would learn from and that the file lacks."""
     listed = [] if catalogue is None else catalogue["item_id"].to_list()
-    statuses = dict.fromkeys(listed, Status.UNVISITED) | dict.fromkeys(
-        events["item_id"].unique(), Status.VISITED
-    )
+    statuses = dict.fromkeys(listed, Status.UNVISITED)
+    statuses |= dict.fromkeys(events["item_id"].unique(), Status.VISITED)
     guard = Guard()
     schema = COLUMNS | {"source": pl.String}
     pages, read, position = [pl.DataFrame(schema=schema)], 0, 0
@@ -78,7 +77,7 @@ def with_posted(events: pl.DataFrame, catalogue: pl.DataFrame | None, settings: 
         pages.append(pl.DataFrame(rows, schema, orient="row"))
         return True
 
-    replay(settings, 0, take)
+    replay(settings, Span(), take)
     admitted = pl.concat(pages).remove(pl.col("source").is_in(guard.caught()))
     parts = (
         events.with_columns(posted=False),

@@ -8,7 +8,7 @@ from app.errors import SegueError
 from app.store import archive, replay
 from app.store.archive import Archiver
 from app.store.events import Event, LoggedEvent
-from app.store.replay import Replay
+from app.store.replay import Replay, Span
 
 pytestmark = pytest.mark.anyio
 
@@ -43,7 +43,7 @@ async def test_from_any_position_across_archive_overlap_and_log(store, folder, s
     await file(store, folder, linger=60)
     await post(store, "jk")
     positions += [entry.position for entry in await store.read_log(0, 99)]
-    reader = Replay(store, folder, positions[skipped])
+    reader = Replay(store, folder, Span(positions[skipped]))
     assert await read(reader) == "abcdefghijk"[skipped:]
     await post(store, "l")
     assert (await read(reader), await read(reader)) == ("l", "")
@@ -54,13 +54,13 @@ async def test_an_event_reads_the_same_from_either(store, folder):
     (entry,) = await store.read_log(0, 1)
     await file(store, folder)
     expected = LoggedEvent(entry.position, 7, "a", "s", None, False, "x")
-    assert [page async for page in Replay(None, folder, 0).pages()] == [[expected]]
+    assert [page async for page in Replay(None, folder, Span()).pages()] == [[expected]]
     assert LoggedEvent.decode(*entry) == expected
 
 
 async def test_a_reader_that_was_held_up_past_the_trimming_misses_nothing(store, folder, monkeypatch):
     monkeypatch.setattr(replay, "LINGER_SECONDS", 0)
-    reader = Replay(store, folder, 0)
+    reader = Replay(store, folder, Span())
     await post(store, "a")
     assert await read(reader) == "a"
     await post(store, "bcde")
@@ -71,8 +71,10 @@ async def test_a_reader_that_was_held_up_past_the_trimming_misses_nothing(store,
 
 async def test_only_the_latest_files_are_read_if_only_so_many_events_are_wanted(store, folder):
     await post(store, "abcdefghi")
+    *_, third = await store.read_log(0, 3)
     await file(store, folder)
-    assert await read(Replay(store, folder, 0, most=4)) == "defghi"
+    assert await read(Replay(store, folder, Span(most=4))) == "defghi"
+    assert await read(Replay(store, folder, Span(most=0, whole_after=third.position))) == "defghi"
 
 
 async def test_a_damaged_file_is_named_and_the_log_is_still_followed(store, folder):
@@ -80,7 +82,7 @@ async def test_a_damaged_file_is_named_and_the_log_is_still_followed(store, fold
     await file(store, folder)
     await post(store, "c")
     next(folder.glob("*.parquet")).write_bytes(b"PAR1 and no more")
-    reader = Replay(store, folder, 0)
+    reader = Replay(store, folder, Span())
     with pytest.raises(SegueError, match=r"parquet cannot be read"):
         await read(reader)
     assert await read(reader) == "c"
