@@ -9,11 +9,11 @@ import polars as pl
 from app.bundle.parts import Bundle
 from offline.evaluation.cases import Case
 
-HEAD, MIDDLE, TAIL, UNSEEN = "top 10%", "next 40%", "bottom 50%", "never seen"
+TIERS = HEAD, MIDDLE, TAIL, UNSEEN = "top 10%", "next 40%", "bottom 50%", "never seen"
 LENGTHS = {1: "1", 2: "2 to 4", 5: "5 to 19", 20: "20 to 99", 100: "100 or more"}
 GROUPS = {
     "history length": pl.Enum(LENGTHS.values()),
-    "item popularity": pl.Enum([HEAD, MIDDLE, TAIL, UNSEEN]),
+    "item popularity": pl.Enum(TIERS),
     "repeat or new": pl.Enum(["new", "repeat"]),
 }
 
@@ -44,16 +44,17 @@ class Counts:
     def summary(self) -> str:
         return (
             f"Visitors: {self.visitors:,}. Items ranked: {self.items:,}. Targets: {self.targets:,}. "
-            f"Misses for every model: {self.unseen_targets:,} never seen in training, "
-            f"{self.excluded_targets:,} excluded as repeats."
+            f"Of those, {self.unseen_targets:,} were never seen in training, "
+            f"and {self.excluded_targets:,} are misses because repeats are excluded."
         )
 
 
 def popularity_tiers(bundle: Bundle) -> dict[str, str]:
     """For each item that the version can rank, by how many visitors it had there."""
-    order = np.argsort(-bundle.graph.popularity[:, 0], kind="stable")
-    tiers = np.digitize(np.arange(len(order)) / len(order), [0.1, 0.5])
-    return {id: (HEAD, MIDDLE, TAIL)[t] for id, t in zip(bundle.vocabulary.ids(order), tiers, strict=True)}
+    visitors = bundle.graph.popularity[:, 0]
+    order = np.argsort(-visitors, kind="stable")
+    tiers = np.digitize(np.arange(len(order)) / np.count_nonzero(visitors), [0.1, 0.5, 1])
+    return {id: TIERS[tier] for id, tier in zip(bundle.vocabulary.ids(order), tiers, strict=True)}
 
 
 def grouped_targets(cases: Sequence[Case], tiers: dict[str, str], barred: slice) -> pl.DataFrame:

@@ -1,5 +1,7 @@
 """Items with no events borrow from the catalogue's nearest."""
 
+from collections import Counter
+
 import numpy as np
 import polars as pl
 import pytest
@@ -9,6 +11,7 @@ from app.bundle.strings import Strings
 from app.bundle.versions import ModelStore
 from app.engine.engine import Engine
 from app.engine.query import Query
+from offline.evaluation.groups import popularity_tiers
 from offline.export import likeness
 from offline.export.likeness import nearest_items
 from tests.posting import Live, top, visit
@@ -69,3 +72,8 @@ def test_a_common_word_leads_only_to_its_most_visited_items(monkeypatch):
         "mug c",
         "mug e",
     }
+
+
+def test_items_with_no_events_are_in_no_tier_of_popularity(bundle):
+    tiers = Counter(popularity_tiers(bundle).values())
+    assert tiers == {"top 10%": 6, "next 40%": 24, "bottom 50%": 30, "never seen": len(COLD) + 1}
