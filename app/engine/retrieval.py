@@ -13,6 +13,9 @@ from app.engine.context import Context
 SPARE_MATCHES = 24
 """Asked for beyond k, to make up for the visitor's own rows and for second matches in one sequence."""
 
+ROUNDING = 0.01
+"""Similarities this close may differ only by the states' 8 bits. A live row then goes before a stored one."""
+
 NO_ROW = -1
 """Also what FAISS pads a short result with."""
 
@@ -56,9 +59,10 @@ class Memories:
         if not self.live:
             return similarity, hits
         live_similarity, live_hits = self.live.search(keys, count)
+        order = np.concatenate([-live_similarity - ROUNDING, -similarity], axis=1).argsort(kind="stable")
         similarity = np.concatenate([live_similarity, similarity], axis=1)
         hits = np.concatenate([self._numbered(live_hits), hits], axis=1)
-        nearest = np.arange(len(keys))[:, None], (-similarity).argsort(kind="stable")[:, :count]
+        nearest = np.arange(len(keys))[:, None], order[:, :count]
         return similarity[nearest], hits[nearest]
 
     def around(self, matches: np.ndarray, reach: Reach) -> np.ndarray:

@@ -22,8 +22,10 @@ ROWS_PER_ADD = 64
 
 
 class LiveIndex:
-    def __init__(self, ring: Ring, like: faiss.Index) -> None:
-        self._ring, self._like = ring, like
+    def __init__(self, ring: Ring, like: faiss.Index, neighbours: int) -> None:
+        self._ring, self._like, self._neighbours = ring, like, neighbours
+        self._histories = np.zeros(len(ring.items), np.int64)
+        """A hash of what each row's state was made from, or 0 once the row has made way for its like."""
         self._lock = threading.Lock()
         self._index = train_index(ring.states, np.arange(0))
 
@@ -36,7 +38,7 @@ class LiveIndex:
     def encode(self, encoder: SequenceEncoder, seconds: float) -> int:
         """Encodes and indexes for about this long. Returns how many rows are still waiting."""
         ring, deadline = self._ring, time.monotonic() + seconds
-        waiting = ring.where(~ring.is_encoded)
+        waiting, was_indexed = ring.where(~ring.is_encoded), ring.is_indexed.copy()
         # As in a version, a match needs something after it to vote for.
         is_wanted = (ring.following != NO_ROW) & (ring.visits < MOST_VISITS)
         self._add(ring.where(is_wanted & ring.is_encoded & ~ring.is_indexed))
@@ -48,6 +50,7 @@ class LiveIndex:
             self._add(rows[is_wanted[rows]])
             if time.monotonic() > deadline:
                 break
+        self._make_way(self._histories[ring.is_indexed & ~was_indexed])
         return len(waiting)
 
     def remove(self, rows: np.ndarray) -> None:
@@ -57,10 +60,11 @@ class LiveIndex:
 
     def _encode(self, encoder: SequenceEncoder, rows: np.ndarray) -> None:
         ring = self._ring
-        histories = (
+        histories = [
             np.array(trail.items[max(0, length - encoder.window) : length])
             for trail, length in zip(ring.trails[rows], ring.lengths[rows].tolist(), strict=True)
-        )
+        ]
+        self._histories[rows] = [hash(history.tobytes()) for history in histories]
         states = encoder.states([Context(history, history, (), 0) for history in histories])
         ring.states[rows], ring.is_encoded[rows] = (unit(states) * STATE_SCALE).round(), True
 
@@ -70,13 +74,25 @@ class LiveIndex:
         if index.ntotal <= MOST_EXACT_ROWS < index.ntotal + len(rows) and not isinstance(
             index, faiss.IndexIVF
         ):
-            rows = ring.where(ring.is_indexed)[::-1]
+            rows = ring.where(ring.is_indexed & (self._histories != 0))
             index = train_index(ring.states, rows, self._like)
         for start in range(0, len(rows), ROWS_PER_ADD):
             chunk = rows[start : start + ROWS_PER_ADD]
             with self._lock:
                 index.add_with_ids(keys_of(ring.states, chunk), chunk)
         self._index = index
+
+    def _make_way(self, added: np.ndarray) -> None:
+        """Equal histories have equal states, and of tied rows FAISS finds the oldest. So those must go."""
+        if not len(added):
+            return
+        ring, histories = self._ring, self._histories
+        rows = ring.where(ring.is_indexed & np.isin(histories, added))
+        rows = rows[histories[rows].argsort(kind="stable")]
+        earlier, later = rows[: -self._neighbours], rows[self._neighbours :]
+        surplus = earlier[histories[earlier] == histories[later]]
+        self.remove(surplus)
+        histories[surplus] = 0
 
     def _search(self, keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         with self._lock:

@@ -42,7 +42,7 @@ class LiveMemory:
         self.ring = Ring(capacity, stored.states.shape[1])
         self._guard = Guard(flooders)
         self._trails = Trails(stored, self._stored.manifest.salt)
-        self._index = LiveIndex(self.ring, stored.index)
+        self._index = LiveIndex(self.ring, stored.index, self._stored.manifest.serving.neighbours)
         # RUEL as published indexes whole sessions once, with an encoder that is not kept.
         self.extends_index = self._stored.manifest.serving.reach.after > 0
         self._added: dict[str, int] = {}

@@ -1,5 +1,6 @@
 """What posted events teach, and what they may not."""
 
+from collections import Counter
 from dataclasses import replace
 
 import faiss
@@ -244,3 +245,8 @@ def test_a_much_visited_item_soon_leads_to_a_new_one(bundle):
     live = Live(replace(bundle, graph=graph)).learn(sessions(4, "i1 new"))
     assert "new" not in top(live, "i1", "covisit")
     assert "new" in top(live.learn(sessions(26, "i1 new")), "i1", "covisit", 2)
+
+
+def test_among_equal_histories_the_latest_are_found(bundle):
+    live = Live(bundle).learn(sessions(200, "i1 i30")).learn(sessions(35, "i1 i50"))
+    assert Counter(retrieved(live, "i1")) == {"i1 i50": 35, "i1 i30": 5}
