@@ -8,6 +8,7 @@ import numpy as np
 
 from app.bundle.parts import STATE_SCALE
 from app.engine.context import Context
+from app.engine.knowledge import Knowledge
 from app.engine.retrieval import NO_ROW, LiveRows, unit
 from app.engine.runtime import SequenceEncoder
 from app.learning.index import MOST_EXACT_ROWS, MOST_VISITS, keys_of, train_index
@@ -15,7 +16,7 @@ from app.live.ring import Ring
 
 ROUND = 1_024
 BATCH = 32
-"""Rows are taken a round at a time, newest first, and encoded in batches of like length."""
+"""Rows are taken a round at a time, and encoded in batches of like length."""
 
 ROWS_PER_ADD = 64
 """A request may have to wait for one add."""
@@ -35,10 +36,13 @@ class LiveIndex:
             self._search, ring.states, ring.items, ring.owners, ring.previous, ring.following, item_count
         )
 
-    def encode(self, encoder: SequenceEncoder, seconds: float) -> int:
+    def encode(self, known: Knowledge, seconds: float) -> int:
         """Encodes and indexes for about this long. Returns how many rows are still waiting."""
         ring, deadline = self._ring, time.monotonic() + seconds
         waiting, was_indexed = ring.where(~ring.is_encoded), ring.is_indexed.copy()
+        # A step to a borrowed item goes first, since the encoders know least of it. The newest come next.
+        leads_to_borrowed = known.standing.is_borrowed[ring.items[ring.following[waiting]]]
+        waiting = waiting[(leads_to_borrowed & (ring.following[waiting] != NO_ROW)).argsort(kind="stable")]
         # As in a version, a match needs something after it to vote for.
         is_wanted = (ring.following != NO_ROW) & (ring.visits < MOST_VISITS)
         self._add(ring.where(is_wanted & ring.is_encoded & ~ring.is_indexed))
@@ -46,7 +50,7 @@ class LiveIndex:
             waiting, rows = waiting[:-ROUND], waiting[-ROUND:]
             by_length = rows[ring.lengths[rows].argsort()]
             for start in range(0, len(rows), BATCH):
-                self._encode(encoder, by_length[start : start + BATCH])
+                self._encode(known.ruel, by_length[start : start + BATCH])
             self._add(rows[is_wanted[rows]])
             if time.monotonic() > deadline:
                 break

@@ -83,7 +83,7 @@ class LiveMemory:
 
     def encode(self, seconds: float) -> int:
         """After `publish`, makes the newest rows retrievable. Returns how many there was no time for."""
-        return self._index.encode(self._engine.knowledge.ruel, seconds) if self.extends_index else 0
+        return self._index.encode(self._engine.knowledge, seconds) if self.extends_index else 0
 
     @property
     def flooders(self) -> Collection[str]:

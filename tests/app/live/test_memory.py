@@ -250,3 +250,13 @@ def test_a_much_visited_item_soon_leads_to_a_new_one(bundle):
 def test_among_equal_histories_the_latest_are_found(bundle):
     live = Live(bundle).learn(sessions(200, "i1 i30")).learn(sessions(35, "i1 i50"))
     assert Counter(retrieved(live, "i1")) == {"i1 i50": 35, "i1 i30": 5}
+
+
+def test_short_of_time_it_encodes_steps_to_new_items_and_then_the_newest(bundle, monkeypatch):
+    monkeypatch.setattr(live_index, "ROUND", 3)
+    live = Live(bundle)
+    live.memory.take_in(logged(visit("i1 new") + sessions(9, "i10 i30") + visit("i20 i50")))
+    live.memory.publish()
+    assert live.memory.encode(seconds=0) == 19
+    assert "i1 new" in retrieved(live, "i1") and "i20 i50" in retrieved(live, "i20")
+    assert "i10 i30" not in retrieved(live, "i10")
