@@ -38,9 +38,7 @@ class Upkeep:
         """Prepares the store first. If that is away the worker starts anyway, as it can rank without it."""
         await self._prepare()
         await self.release.start()
-        duties = [
-            asyncio.create_task(duty()) for duty in (self._watch, self._archive, self._take_up_versions)
-        ]
+        duties = list(map(asyncio.create_task, (self._watch(), self._archive(), self._take_up_versions())))
         try:
             yield
         finally:

@@ -75,9 +75,7 @@ class LiveIndex:
     def _add(self, rows: np.ndarray) -> None:
         ring, index = self._ring, self._index
         ring.is_indexed[rows] = True
-        if index.ntotal <= MOST_EXACT_ROWS < index.ntotal + len(rows) and not isinstance(
-            index, faiss.IndexIVF
-        ):
+        if index.ntotal + len(rows) > MOST_EXACT_ROWS and not isinstance(index, faiss.IndexIVF):
             rows = ring.where(ring.is_indexed & (self._histories != 0))
             index = train_index(ring.states, rows, self._like)
         for start in range(0, len(rows), ROWS_PER_ADD):

@@ -82,7 +82,7 @@ class LiveMemory:
         self._touched.clear()
 
     def encode(self, seconds: float) -> int:
-        """After `publish`, makes the newest rows retrievable. Returns how many there was no time for."""
+        """After `publish`, makes rows retrievable. Returns how many there was no time for."""
         return self._index.encode(self._engine.knowledge, seconds) if self.extends_index else 0
 
     @property
@@ -126,9 +126,8 @@ class LiveMemory:
         stored, is_ranked = self._stored, items != UNKNOWN
         is_unlisted = (stored.names.vocabulary.rows(ids) == UNKNOWN) | (is_ranked & stored.is_private[items])
         is_visited = is_ranked & (stored.graph.popularity[items, 0] > 0)
-        return np.select(
-            [is_unlisted, is_visited], [Status.UNLISTED, Status.VISITED], Status.UNVISITED
-        ).tolist()
+        statuses = np.select([is_unlisted, is_visited], [Status.UNLISTED, Status.VISITED], Status.UNVISITED)
+        return statuses.tolist()
 
     def _new_item(self, id: str) -> int:
         if len(self._added) >= self._most_new_items:

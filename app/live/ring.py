@@ -51,7 +51,7 @@ class Ring:
     def write(self, new: list[Row]) -> np.ndarray:
         """Into the `next_rows`, which must be free."""
         rows = self.next_rows(len(new))
-        arrays = (
+        arrays: tuple[np.ndarray, ...] = (
             *(self.items, self.owners, self.sources, self.timestamps, self.positions),
             *(self.visits, self.pairs, self.previous, self.trails, self.lengths),
         )

@@ -85,7 +85,8 @@ def test_odd_ids_stay_distinct_from_a_small_file_to_http(train_on, tmp_path):
     with SegueServer(store, tmp_path) as server:
         for model in MODELS:
             answer = server.recommend(user_id="007", model=model, exclude_seen=False)
-            assert sorted(item["item_id"] for item in answer["items"]) == sorted(ids)
+            assert sorted(item["item_id"] for item in answer["items"]) == sorted([*ids, "unseen"])
+            assert answer["items"][-1]["item_id"] == "unseen"
             assert (answer["fallback"], answer["unknown_items"]) == (None, [])
         for model in PERSONAL:
             assert server.recommend(history=["7", "007"], model=model)["items"][0]["item_id"] == "0"
