@@ -79,11 +79,17 @@ def _write(part: Any, path: Path) -> None:
         case bytes():
             path.with_suffix(".onnx").write_bytes(part)
         case faiss.Index():
-            faiss.serialize_index(part).tofile(path.with_suffix(".faiss"))
+            _write_index(part, path.with_suffix(".faiss"))
         case _:
             path.mkdir()
             for field in fields(part):
                 _write(getattr(part, field.name), path / field.name)
+
+
+def _write_index(index: faiss.Index, path: Path) -> None:
+    """Through a file of ours: given a name, FAISS only prints an error that comes as it closes the file."""
+    with path.open("wb") as file:
+        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))  # type: ignore[attr-defined]
 
 
 def _read(kind: Any, path: Path, parts: set[Path], **given: Any) -> Any:

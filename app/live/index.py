@@ -24,11 +24,11 @@ ROWS_PER_ADD = 64
 
 class LiveIndex:
     def __init__(self, ring: Ring, like: faiss.Index, neighbours: int) -> None:
-        self._ring, self._like, self._neighbours = ring, like, neighbours
+        self._ring, self._neighbours = ring, neighbours
         self._histories = np.zeros(len(ring.items), np.int64)
         """A hash of what each row's state was made from, or 0 once the row has made way for its like."""
         self._lock = threading.Lock()
-        self._index = train_index(ring.states, np.arange(0))
+        self._index = train_index(ring.states, np.arange(0), like)
 
     def view(self, item_count: int) -> LiveRows:
         ring = self._ring
@@ -77,7 +77,7 @@ class LiveIndex:
         ring.is_indexed[rows] = True
         if index.ntotal + len(rows) > MOST_EXACT_ROWS and not isinstance(index, faiss.IndexIVF):
             rows = ring.where(ring.is_indexed & (self._histories != 0))
-            index = train_index(ring.states, rows, self._like)
+            index = train_index(ring.states, rows)
         for start in range(0, len(rows), ROWS_PER_ADD):
             chunk = rows[start : start + ROWS_PER_ADD]
             with self._lock:
