@@ -104,12 +104,12 @@ def session_retrieval(bundle: Bundle, dataset: Dataset, seed: int) -> Figures:
     sessions = [sequences.items[start : start + SESSION_LENGTH] for start in starts]
     if not sessions:
         return {}
-    # A masked item is -1, which picks this last row of zeros.
+    masked = len(bundle.ruel.vectors)  # A row of zeros.
     vectors = np.pad(bundle.ruel.vectors, [(0, 1), (0, 0)])
     encoder = SequenceEncoder.of(replace(bundle.ruel, vectors=vectors), SESSION_LENGTH)
     queries, keys = (
         unit(encoder.states([Context(items, items, [], TOP) for items in group]))
-        for group in (sessions, [augment(items, generator) for items in sessions])
+        for group in (sessions, [augment(items, generator) % (masked + 1) for items in sessions])
     )
     similarity = queries @ keys.T
     ranks = (similarity >= similarity.diagonal()[:, None]).sum(1)

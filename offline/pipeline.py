@@ -12,6 +12,7 @@ from app.engine.engine import Engine
 from app.engine.knowledge import Knowledge
 from offline.data.dataset import Dataset
 from offline.export.item_graph import build_item_graph
+from offline.export.item_index import with_item_indexes
 from offline.export.networks import export_head
 from offline.gate.record import Record
 from offline.gate.trial import Trial
@@ -65,6 +66,7 @@ def build_version(
         standing=task.lending.standing,
     )
     with stage("The blend's head"):
+        bundle = with_item_indexes(bundle)
         cases = task.head_cases(recipe.ruel.loss.later_share)
         head = fit_head(Knowledge.of(bundle), cases, task.trainer.generator)
         bundle = replace(bundle, head=export_head(head))
@@ -79,12 +81,13 @@ def build_version(
         graph = build_item_graph(holdout.whole.first(task.remembered), len(dataset.vocabulary))
         lending = task.by_catalogue.and_by(graph, dataset.vocabulary)
     validation = Validation(cases=len(holdout.reporting), models=trial.figures(), index_recall=recall)
-    return replace(
+    bundle = replace(
         bundle,
         manifest=manifest.model_copy(update={"validation": validation, "objection": objection}),
-        ruel=lending.encoder(ruel.encoder),
-        issr=lending.encoder(issr),
+        ruel=replace(lending.encoder(ruel.encoder), index=bundle.ruel.index),
+        issr=replace(lending.encoder(issr), index=bundle.issr.index),
         memory=replace(memory, tested=trial.tested(ruel.encoded.sequences.lengths)),
         graph=graph,
         standing=lending.standing,
     )
+    return with_item_indexes(bundle) if lending.loans else bundle

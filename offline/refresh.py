@@ -22,6 +22,7 @@ from offline.data.posted import replay
 from offline.data.put_items import with_put_items
 from offline.export.catalogue import items_of, with_catalogue
 from offline.export.folding import fold
+from offline.export.item_index import with_item_indexes
 from offline.inputs import USUAL_CATALOGUE, CatalogueOptions, ItemsFile, announce, read_changes
 from offline.progress import say, stage
 from offline.reading.catalogue import read_catalogue
@@ -64,7 +65,7 @@ def refresh(
     time = datetime.now(UTC)
     changes = {"format": FORMAT, "version": version_name(time), "refreshed": time, "log_position": position}
     changes |= {"trained_as": old.manifest.trained_as or current}
-    bundle = replace(bundle, manifest=bundle.manifest.model_copy(update=changes))
+    bundle = with_item_indexes(replace(bundle, manifest=bundle.manifest.model_copy(update=changes)))
     versions.publish(bundle, replacing=current)
     new_items = len(bundle.vocabulary) - len(old.vocabulary)
     say(f"Published version {bundle.manifest.version} in {versions.path}.")

@@ -34,6 +34,8 @@ class Serving(Section):
 
     ruel_window: int
     issr_window: int
+    issr_glance: int | None = None
+    """How much of that window the GRU reads for `blend`, if not all."""
     neighbours: int
     """How many similar sequences are retrieved: RUEL's k."""
     reach: Reach = Reach()

@@ -48,6 +48,8 @@ class Encoder:
     """[N, d] what states are scored against, if that is not `vectors`."""
     users: Users | None = None
     """If there are any, the graph also takes `user` [B, d], which is zero for a visitor who has none."""
+    index: faiss.Index | None = None
+    """Of a large catalogue, since format 5. A key is an item's scored vector, its bias, and then zeros."""
 
 
 @dataclass(frozen=True)

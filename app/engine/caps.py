@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from app.catalogue.conditions import Test
 from app.catalogue.values import members, text_of
+from app.engine.choice import Choice
 from app.engine.offer import Offer
 from app.engine.rules import Cap
 
@@ -29,10 +28,9 @@ class Tally:
             counts.update(values)
         return True
 
-    def refused(self) -> np.ndarray:
-        """The rows that it would not take now."""
-        is_refused = np.zeros(len(self._offer), bool)
+    def still_open(self, among: Choice) -> Choice:
+        """Without the rows that it would not take now."""
         for cap, counts in self._counts:
-            full = tuple(value for value, count in counts.items() if count >= cap.most)
-            is_refused |= self._offer.passes(Test(cap.attribute, "in", full))
-        return is_refused.nonzero()[0]
+            if full := tuple(value for value, count in counts.items() if count >= cap.most):
+                among = Choice(among.flags & ~self._offer.passes(Test(cap.attribute, "in", full)))
+        return among

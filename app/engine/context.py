@@ -1,9 +1,21 @@
 """A query in the terms that the models use: rows, not ids."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+
+from app.engine.choice import Choice
+
+
+class Lift(NamedTuple):
+    """A reason to favour some items."""
+
+    at: Callable[[np.ndarray], np.ndarray]
+    """For each of some items, the logarithm of the factor on its chances."""
+    favoured: Sequence[Choice] = ()
+    """Where a search should look too, since it goes by scores that are not lifted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,8 +25,12 @@ class Context:
     excluded: np.ndarray
     owners: Sequence[int]
     count: int
-    lifts: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """[N] for each reason to favour some items, the logarithm of the factor on their chances."""
+    lifts: Mapping[str, Lift] = field(default_factory=dict)
+    among: Choice | None = None
+    """The items that are allowed unless `excluded`. None stands for all."""
+
+    def lifts_at(self, items: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: lift.at(items) for name, lift in self.lifts.items()}
 
 
 EVERY_ITEM, LATEST_ITEM, NO_ITEM = slice(None), slice(-1, None), slice(0)

@@ -2,29 +2,43 @@
 
 import numpy as np
 
+from app.engine.compiled import Count, Matrix, Rows, compiled, wide
 from app.engine.graph import Graph
+from app.engine.scores import Sums, grouped
 
 RECENT_ITEMS = 10
 DECAYS = np.array([[0.3], [0.85]], np.float32) ** np.arange(RECENT_ITEMS, dtype=np.float32)
 """[2, RECENT_ITEMS] an item's weight by its distance from the end: one short memory and one long."""
 
-EVERY_KIND, DIRECT = slice(None), slice(2)
-"""Of the graph's counts. The direct ones are next-item and nearby."""
+DIRECT = 2
+"""How many of the graph's kinds of count are direct: next-item and nearby."""
 
 SMOOTHING = 2.0
 """Added to an item's total, so that one visitor's path from a rare item is not taken for a certainty."""
 
 
-def covisits(graph: Graph, history: np.ndarray, kinds: slice = EVERY_KIND) -> tuple[np.ndarray, np.ndarray]:
-    """Where the latest items' edges lead [E], and their shares [2 * kinds, E]: each kind at both decays."""
-    items = history[::-1][:RECENT_ITEMS]
+def covisits(graph: Graph, history: np.ndarray, kinds: int | None = None) -> Sums:
+    """Where the latest items' edges lead, with their shares: the first `kinds` of count, at both decays."""
+    items = wide(history[: -RECENT_ITEMS - 1 : -1])
     recent = graph.part(items.tolist())
-    source = np.arange(len(items)).repeat(recent.bounds[1:] - recent.bounds[:-1])
-    counts, totals = recent.counts, recent.totals.take(source, axis=0)
+    neighbours = wide(recent.neighbours)
     if graph.has_grown:
-        counts[:, DIRECT] += graph.credit(
-            items[source], recent.neighbours, counts[:, DIRECT], totals[:, DIRECT]
-        )
-    shares = (counts / (totals + SMOOTHING)).T[kinds]
-    weights = shares[:, None] * DECAYS.take(source, axis=1)  # [kinds, 2 decays, E]
-    return recent.neighbours, weights.reshape(len(shares) * len(DECAYS), len(source))
+        graph.add_credit(items, recent.bounds, neighbours, recent.counts, recent.totals)
+    distinct, groups = grouped(neighbours)
+    kinds = kinds or recent.counts.shape[1]
+    return Sums(distinct, _shares(recent.bounds, groups, recent.counts, recent.totals, kinds, len(distinct)))
+
+
+@compiled
+def _shares(
+    bounds: Rows, groups: Rows, counts: Matrix, totals: Matrix, kinds: Count, width: Count
+) -> np.ndarray:
+    sums = np.zeros((2 * kinds, width + 1), np.float32)
+    for source in range(len(totals)):
+        for kind in range(kinds):
+            total = totals[source, kind] + np.float32(SMOOTHING)
+            short, long = DECAYS[0, source] / total, DECAYS[1, source] / total
+            for edge in range(bounds[source], bounds[source + 1]):
+                sums[2 * kind, groups[edge]] += short * counts[edge, kind]
+                sums[2 * kind + 1, groups[edge]] += long * counts[edge, kind]
+    return sums

@@ -32,7 +32,7 @@ class Engine:
     def rank(self, queries: Sequence[Query]) -> list[Ranking]:
         """One ranking for each query. A query's ranking does not depend on its batch-mates."""
         offer = self._current_offer()
-        size = max(1, min(BATCH_SCORES // offer.ranked, MAX_BATCH))
+        size = MAX_BATCH if offer.known.ruel.index else max(1, min(BATCH_SCORES // offer.ranked, MAX_BATCH))
         batches = (queries[start : start + size] for start in range(0, len(queries), size))
         return [ranking for batch in batches for ranking in _rank(offer, batch)]
 

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.engine.choice import Choice
 from app.engine.context import Context
 from app.engine.knowledge import Knowledge
 from app.engine.models import SCORERS, Scored
 from app.engine.offer import Offer
 from app.engine.query import Explanation, Part, RetrievedSession, Scorer
-from app.engine.ruel import RuelScores
-from app.engine.scores import all_but
+from app.engine.ruel import Reading
+from app.engine.scores import places
 
 TRIED_ITEMS = 10
 """How many of a history's latest items are tried as reasons. Each costs one more ranking."""
@@ -19,15 +20,15 @@ MOST_REASONS = 3
 
 
 def explanations(
-    offer: Offer, model: Scorer, context: Context, scored: Scored, places: np.ndarray
+    offer: Offer, model: Scorer, context: Context, scored: Scored, chosen: np.ndarray
 ) -> list[Explanation]:
-    """For the candidates at `places`."""
-    if not len(places):
+    """For the candidates at the `chosen` places."""
+    if not len(chosen):
         return []
     parts = {name: values - values.mean() for name, values in scored.parts().items()}
     tried, effects = _effects(offer.known, model, context, scored)
     results = []
-    for place in places:
+    for place in chosen:
         strongest = np.argsort(-effects[:, place], kind="stable")[:MOST_REASONS]
         added = {name: float(values[place]) for name, values in parts.items()}
         size = sum(map(abs, added.values()))
@@ -44,7 +45,7 @@ def explanations(
     return results
 
 
-def retrieved_sessions(offer: Offer, ruel: RuelScores) -> list[RetrievedSession]:
+def retrieved_sessions(offer: Offer, ruel: Reading) -> list[RetrievedSession]:
     """RUEL's figure 4. It shows other visitors' browsing."""
     found, match = ruel.found, offer.known.manifest.serving.reach.before
     return [
@@ -69,12 +70,12 @@ def _effects(
     tried = [] if model == "popular" else list(dict.fromkeys(history[::-1].tolist()))[:TRIED_ITEMS]
     effects = np.tile(lead, (len(tried), 1))
     if len(tried) > 1:
-        same = replace(context, excluded=all_but(scored.items, len(known.names)), count=len(scored.items))
+        same = replace(context, among=Choice.of(scored.items, len(known.names)), count=len(scored.items))
         trials = SCORERS[model](known, [replace(same, history=history[history != item]) for item in tried])
         for effect, trial in zip(effects, trials, strict=True):
-            effect -= trial.scores[trial.items.searchsorted(scored.items)] - trial.scores.mean()
+            effect -= trial.scores[places(scored.items, trial.items)] - trial.scores.mean()
     return tried, effects
 
 
-def _support(ruel: RuelScores, item: int) -> int:
+def _support(ruel: Reading, item: int) -> int:
     return int(((ruel.found.items == item) & (ruel.weights > 0)).any(1).sum())

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from app.bundle.parts import ItemGraph
+from app.engine.compiled import Matrix, Rows, WritableMatrix, compiled, wide
 
 COINCIDENCES = 4
 DOUBT = 20
@@ -46,19 +48,20 @@ class Graph:
     def has_grown(self) -> bool:
         return bool(self.fresh) or self.stored.trained_totals is not None
 
-    def credit(
-        self, sources: np.ndarray, targets: np.ndarray, counts: np.ndarray, totals: np.ndarray
-    ) -> np.ndarray:
-        """[E, 2] more direct counts for these edges, given theirs and their sources' totals.
+    def add_credit(
+        self,
+        sources: np.ndarray,
+        bounds: np.ndarray,
+        targets: np.ndarray,
+        counts: np.ndarray,
+        totals: np.ndarray,
+    ) -> None:
+        """Raises the direct `counts` of the edges of these `sources`, which are laid out as in `ItemGraph`.
 
         No visitor in training could go to an item that came later. So it is credited with as large a share of
         those visitors as it has had since. Else a much visited item would take its whole past to lead to it.
         """
-        trained = self.trained_totals
-        is_new = (targets >= len(trained)) | (trained.take(targets, axis=0, mode="clip")[:, 1] == 0)
-        is_due = is_new & (sources < len(trained))
-        earlier = trained.take(sources, axis=0, mode="clip")[:, :2] * is_due[:, None]
-        return earlier * np.maximum(counts - COINCIDENCES, 0) / (np.maximum(totals - earlier, 0) + DOUBT)
+        _add_credit(self.trained_totals, wide(sources), wide(bounds), wide(targets), counts, totals)
 
     def edges(self, item: int) -> Edges:
         if edges := self.fresh.get(item) or self.corrected.get(item):
@@ -75,7 +78,7 @@ class Graph:
         if most:
             neighbours, counts = (tuple(row[:most] for row in rows) for rows in (neighbours, counts))
         return ItemGraph(
-            bounds=np.cumsum([0, *map(len, neighbours)]),
+            bounds=np.array([0, *accumulate(map(len, neighbours))]),
             neighbours=np.concatenate(neighbours),
             counts=np.concatenate(counts),
             totals=np.array(totals),
@@ -84,3 +87,18 @@ class Graph:
 
     def whole(self) -> ItemGraph:
         return replace(self.part(range(len(self.popularity))), trained_totals=self.trained_totals)
+
+
+@compiled
+def _add_credit(
+    trained: Matrix, sources: Rows, bounds: Rows, targets: Rows, counts: WritableMatrix, totals: Matrix
+) -> None:
+    for place, source in enumerate(sources):
+        if source >= len(trained):
+            continue
+        for edge in range(bounds[place], bounds[place + 1]):
+            for kind in range(2):
+                surplus, target = counts[edge, kind] - COINCIDENCES, targets[edge]
+                if surplus > 0 and (target >= len(trained) or trained[target, 1] == 0):
+                    earlier = trained[source, kind]
+                    counts[edge, kind] += earlier * surplus / (max(totals[place, kind] - earlier, 0) + DOUBT)

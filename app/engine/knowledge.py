@@ -8,6 +8,7 @@ import numpy as np
 
 from app.bundle.manifest import Manifest
 from app.bundle.parts import Bundle, Standing
+from app.engine.choice import Choice
 from app.engine.graph import Graph
 from app.engine.names import Names
 from app.engine.retrieval import Memories
@@ -16,6 +17,8 @@ from app.visitors import Visitor
 
 SUPPORT = 3
 """How many visitors an item from outside the catalogue needs before others are shown it."""
+
+LEADERS = 4_096
 
 
 @dataclass(frozen=True)
@@ -57,3 +60,14 @@ class Knowledge:
         """[N] of recent popularity."""
         recent = self.graph.popularity[:, 1]
         return recent / (recent.sum() or 1)
+
+    @cached_property
+    def leaders(self) -> np.ndarray:
+        """The LEADERS items of most recent popularity, the highest first."""
+        shares = self.recent_shares
+        rows = np.sort((-shares).argpartition(min(LEADERS, len(shares)) - 1)[:LEADERS])
+        return rows[(-shares[rows]).argsort(kind="stable")]
+
+    @cached_property
+    def everything(self) -> Choice:
+        return Choice(np.ones(len(self.names), bool))

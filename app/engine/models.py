@@ -1,18 +1,20 @@
 """The models. Each scores candidates, and can say what each of its parts added to those scores."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.blend import Shortlist, issr_scores, shortlists
+from app.engine.blend import Shortlist, shortlists
 from app.engine.context import Context
 from app.engine.covisit import DIRECT, covisits
 from app.engine.knowledge import Knowledge
-from app.engine.likeness import cosines
 from app.engine.query import Scorer
-from app.engine.ruel import RuelScores, ruel_scores
-from app.engine.scores import best, tally
+from app.engine.ruel import Reading, readings
+from app.engine.scores import best, union
+from app.engine.search import by_index, by_popularity, logits_at, nearest, pool
 from app.engine.shapley import head_parts
 
 POPULAR_FILL = 1e-6
@@ -24,6 +26,9 @@ LEAST_CHANCE = 0.1
 SHARPNESS = 8
 """Puts cosines on about the scale of a logit, so that a boost counts as it does elsewhere."""
 
+SPARE_LIKENESSES = 400
+"""The index goes by inner products, which favour longer vectors than cosines do."""
+
 Parts = dict[str, np.ndarray]
 
 
@@ -34,62 +39,73 @@ class Scored(NamedTuple):
     scores: np.ndarray
     parts: Callable[[], Parts]
     """They add up to the scores, but for a constant."""
-    ruel: RuelScores | None = None
+    ruel: Reading | None = None
 
 
 def blend(known: Knowledge, contexts: Sequence[Context]) -> list[Scored]:
-    def score(context: Context, shortlist: Shortlist) -> Scored:
+    def score(context: Context, shortlist: Shortlist, end: int) -> Scored:
         items, features, ruel = shortlist
-        (scores,), lifts = known.head(features=features), _at(items, context.lifts)
-        return Scored(
-            items, sum(lifts.values(), scores), lambda: head_parts(known.head, features) | lifts, ruel
-        )
+        lifts = context.lifts_at(items)
+        own = sum(lifts.values(), scores[end - len(items) : end])
+        return Scored(items, own, lambda: head_parts(known.head, features) | lifts, ruel)
 
-    return list(map(score, contexts, shortlists(known, contexts)))
+    lists = shortlists(known, contexts)
+    (scores,) = known.head(features=np.concatenate([each.features for each in lists]))
+    return list(map(score, contexts, lists, accumulate(len(each.items) for each in lists)))
 
 
 def ruel(known: Knowledge, contexts: Sequence[Context]) -> list[Scored]:
-    def score(context: Context, result: RuelScores) -> Scored:
+    def score(context: Context, reading: Reading) -> Scored:
         def parts() -> Parts:
-            alone = known.ruel.logits(result.state[None])[0] + known.standing.biases
-            return {"transformer": alone, "retrieval": result.scores - alone}
+            alone = logits_at(known, known.ruel, reading.state, items)
+            return {"transformer": alone, "retrieval": scores - alone}
 
-        return _by_logits(context, result.scores, parts, result)
+        items = union(reading.proposals, reading.votes.items)
+        scores = reading.scores(known, items, reading.votes.at(items))
+        return _top(context, items, scores, parts, context.lifts_at(items), reading)
 
-    return list(map(score, contexts, ruel_scores(known, contexts)))
+    return list(map(score, contexts, readings(known, contexts)))
 
 
 def issr(known: Knowledge, contexts: Sequence[Context]) -> list[Scored]:
-    def score(context: Context, logits: np.ndarray) -> Scored:
-        return _by_logits(context, logits, lambda: {"issr": logits})
+    def score(context: Context, state: np.ndarray, items: np.ndarray) -> Scored:
+        logits = logits_at(known, known.issr, state, items)
+        return _top(context, items, logits, lambda: {"issr": logits}, context.lifts_at(items))
 
-    return list(map(score, contexts, issr_scores(known, contexts)))
+    states = known.issr.states(contexts)
+    return list(map(score, contexts, states, nearest(known, known.issr, states, contexts)))
 
 
 def covisit(known: Knowledge, contexts: Sequence[Context]) -> list[Scored]:
-    fill = POPULAR_FILL * known.recent_shares
-
     def score(context: Context) -> Scored:
-        neighbours, shares = covisits(known.graph, context.history, DIRECT)
-        edges = tally(neighbours, shares.mean(0), len(fill))
-        return _by_shares(context, edges + fill, lambda: {"covisits": edges, "popularity": fill})
+        sums = covisits(known.graph, context.history, DIRECT)
+        items = union(_popular_pool(known, context), sums.items)
+        edges, fill = sums.at(items).mean(0), POPULAR_FILL * known.recent_shares[items]
+        return _by_shares(known, context, items, {"covisits": edges, "popularity": fill})
 
     return list(map(score, contexts))
 
 
 def popular(known: Knowledge, contexts: Sequence[Context]) -> list[Scored]:
-    shares = known.recent_shares
-    return [_by_shares(context, shares, lambda: {"popularity": shares}) for context in contexts]
+    def score(context: Context) -> Scored:
+        items = _popular_pool(known, context)
+        return _by_shares(known, context, items, {"popularity": known.recent_shares[items]})
+
+    return list(map(score, contexts))
 
 
 def similar(known: Knowledge, contexts: Sequence[Context]) -> list[Scored]:
     """Items that play the part of a history's last, which need not be those that come after it."""
 
     def score(context: Context) -> Scored:
-        likeness = cosines(known.ruel.vectors, context.history[-1:], np.full(1, SHARPNESS))
-        logits = likeness + np.where(known.standing.is_blank, known.standing.biases, 0)
-        return _by_logits(context, logits, lambda: {"likeness": logits})
+        (direction,) = SHARPNESS * vectors.units(context.history[-1:])
+        search, count = partial(by_index, known.ruel, direction, 0), context.count + SPARE_LIKENESSES
+        items = pool(known, context, count, search) if known.ruel.index else known.everything.rows
+        logits = vectors.dots(items, direction, of_units=True)
+        logits += standing.biases[items] * standing.is_blank[items]
+        return _top(context, items, logits, lambda: {"likeness": logits}, context.lifts_at(items))
 
+    vectors, standing = known.ruel.vectors, known.standing
     return list(map(score, contexts))
 
 
@@ -103,32 +119,31 @@ SCORERS: dict[Scorer, Callable[[Knowledge, Sequence[Context]], list[Scored]]] = 
 }
 
 
-def _by_logits(
-    context: Context, logits: np.ndarray, parts: Callable[[], Parts], ruel: RuelScores | None = None
-) -> Scored:
-    return _top(context, logits, context.lifts, parts, ruel)
+def _popular_pool(known: Knowledge, context: Context) -> np.ndarray:
+    return pool(known, context, context.count, partial(by_popularity, known))
 
 
-def _by_shares(context: Context, shares: np.ndarray, parts: Callable[[], Parts]) -> Scored:
-    gains, lifted = {}, shares
-    for name, lift in context.lifts.items():
-        chances = np.maximum(lifted, (lift > 0) * LEAST_CHANCE / len(shares))
+def _by_shares(known: Knowledge, context: Context, items: np.ndarray, parts: Parts) -> Scored:
+    gains, shares = {}, reduce(np.add, parts.values())
+    lifted = shares
+    for name, lift in context.lifts_at(items).items():
+        chances = np.maximum(lifted, (lift > 0) * LEAST_CHANCE / len(known.names))
         gains[name] = chances * np.expm1(lift.astype(np.float64))
         lifted = lifted + gains[name]
-    return _top(context, shares, gains, parts)
+    return _top(context, items, shares, lambda: parts, gains)
 
 
 def _top(
     context: Context,
+    items: np.ndarray,
     scores: np.ndarray,
-    gains: Mapping[str, np.ndarray],
     parts: Callable[[], Parts],
-    ruel: RuelScores | None = None,
+    gains: Parts,
+    ruel: Reading | None = None,
 ) -> Scored:
+    def chosen_parts() -> Parts:
+        return {name: part[chosen] for name, part in (parts() | gains).items()}
+
     scores = sum(gains.values(), scores)
-    items = best(scores, context.count, context.excluded)
-    return Scored(items, scores[items], lambda: _at(items, {**parts(), **gains}), ruel)
-
-
-def _at(items: np.ndarray, parts: Mapping[str, np.ndarray]) -> Parts:
-    return {name: part[items] for name, part in parts.items()}
+    chosen = best(context, items, scores, context.count)
+    return Scored(items[chosen], scores[chosen], chosen_parts, ruel)

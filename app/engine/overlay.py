@@ -1,10 +1,10 @@
 """A table that all workers share, as one worker sees it: with some rows replaced and others added."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
 
 import numpy as np
+
+from app.engine.compiled import Flag, Matrix, NarrowRows, Rows, Vector, compiled, inlined, wide
 
 STORED = -1
 
@@ -19,25 +19,26 @@ class Overlaid:
     """[M, d]"""
     slots: np.ndarray
     """[N] each row's place in `values`, or STORED. It is empty while M is 0."""
-    stored_lengths: Callable[[], np.ndarray]
-    """[S] worked out once, for all the tables that are made from this one."""
 
     @classmethod
     def of(cls, stored: np.ndarray) -> "Overlaid":
-        return cls(
-            stored, np.empty(0, np.intp), stored[:0], np.empty(0, np.int32), cache(partial(_lengths, stored))
-        )
+        return cls(stored, np.empty(0, np.intp), stored[:0], np.empty(0, np.int32))
 
     def __len__(self) -> int:
         return max(len(self.stored), len(self.slots))
 
     def take(self, rows: np.ndarray) -> np.ndarray:
-        taken = self.stored.take(rows, axis=0, mode="clip")
-        if len(self.rows):
-            slots = self.slots[rows]
-            is_own = slots != STORED
-            taken[is_own] = self.values[slots[is_own]]
-        return taken
+        """[..., d]"""
+        taken = _take(self.stored, self.values, self.slots, wide(rows), False)
+        return taken.reshape(*rows.shape, taken.shape[1])
+
+    def units(self, rows: np.ndarray) -> np.ndarray:
+        """[rows, d] at length 1."""
+        return _take(self.stored, self.values, self.slots, wide(rows), True)
+
+    def dots(self, rows: np.ndarray, vector: np.ndarray, of_units: bool = False) -> np.ndarray:
+        """[rows] the inner product of each with `vector`."""
+        return _dots(self.stored, self.values, self.slots, wide(rows), vector, of_units)
 
     def products(self, states: np.ndarray) -> np.ndarray:
         """[B, N] the inner product of each state [B, d] with each row."""
@@ -48,24 +49,48 @@ class Overlaid:
         products[:, self.rows] = states @ self.values.T
         return products
 
-    @cached_property
-    def lengths(self) -> np.ndarray:
-        """[N]"""
-        lengths = np.pad(self.stored_lengths(), (0, len(self) - len(self.stored)))
-        lengths[self.rows] = _lengths(self.values)
-        return lengths
-
     def with_rows(self, rows: np.ndarray, values: np.ndarray) -> "Overlaid":
         """A new table. The `rows` are distinct, and leave no gap past the end."""
         kept = ~np.isin(self.rows, rows)
         rows, values = np.r_[self.rows[kept], rows], np.concatenate([self.values[kept], values])
         slots = np.full(max(len(self), rows.max(initial=0) + 1), STORED, np.int32)
         slots[rows] = np.arange(len(rows))
-        return Overlaid(self.stored, rows, values, slots, self.stored_lengths)
+        return Overlaid(self.stored, rows, values, slots)
 
     def whole(self) -> np.ndarray:
         return self.take(np.arange(len(self)))
 
 
-def _lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("nd,nd->n", vectors, vectors))
+@inlined
+def _row(stored: np.ndarray, values: np.ndarray, slots: np.ndarray, row: int) -> np.ndarray:
+    return values[slots[row]] if row < len(slots) and slots[row] != STORED else stored[row]
+
+
+@inlined
+def _dot(one: np.ndarray, other: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for place in range(len(one)):
+        total += one[place] * other[place]
+    return total
+
+
+@compiled
+def _take(stored: Matrix, values: Matrix, slots: NarrowRows, rows: Rows, as_units: Flag) -> np.ndarray:
+    taken = np.empty((len(rows), stored.shape[1]), np.float32)
+    for place, row in enumerate(rows):
+        vector = _row(stored, values, slots, row)
+        scale = np.float32(1) / np.sqrt(_dot(vector, vector)) if as_units else np.float32(1)
+        for column in range(len(vector)):
+            taken[place, column] = scale * vector[column]
+    return taken
+
+
+@compiled
+def _dots(
+    stored: Matrix, values: Matrix, slots: NarrowRows, rows: Rows, other: Vector, of_units: Flag
+) -> np.ndarray:
+    dots = np.empty(len(rows), np.float32)
+    for place, row in enumerate(rows):
+        vector = _row(stored, values, slots, row)
+        dots[place] = _dot(vector, other) / (np.sqrt(_dot(vector, vector)) if of_units else np.float32(1))
+    return dots

@@ -14,8 +14,7 @@ from app.engine.models import SCORERS, Scored
 from app.engine.offer import Offer
 from app.engine.plan import Plan
 from app.engine.query import RankedItem
-from app.engine.retrieval import unit
-from app.engine.scores import all_but
+from app.engine.scores import allowed
 
 MOST_CANDIDATES = 2_000
 """In one round of scoring. Where caps turn them away, further rounds follow."""
@@ -40,9 +39,12 @@ def make_page(offer: Offer, plan: Plan, scored: Scored) -> Page:
         chosen |= _describe(offer, plan, context, scored, places)
         if len(chosen) == room or len(scored.items) < context.count:
             break
-        passed = np.concatenate([context.excluded, scored.items, tally.refused()])
-        depth = min(2 * context.count, MOST_CANDIDATES)
-        context = replace(context, excluded=passed[passed < offer.ranked], count=depth)
+        context = replace(
+            context,
+            excluded=np.concatenate([context.excluded, scored.items]),
+            count=min(2 * context.count, MOST_CANDIDATES),
+            among=tally.still_open(plan.among),
+        )
         (scored,) = SCORERS[plan.model](offer.known, [context])
 
     lowest = next(reversed(chosen.values())).score if chosen else 0.0
@@ -59,8 +61,7 @@ def make_page(offer: Offer, plan: Plan, scored: Scored) -> Page:
             item._replace(attributes=offer.item(row).shown(plan.query.attributes))
             for row, item in zip(rows, items, strict=True)
         ]
-    left = len(offer) - len(items)
-    return Page(items, len(plan.barred) < left or len(all_but(plan.barred, len(offer))) > len(items))
+    return Page(items, plan.allows_more_than(len(items)))
 
 
 def _pins(offer: Offer, plan: Plan, tally: Tally) -> dict[int, int]:
@@ -69,7 +70,7 @@ def _pins(offer: Offer, plan: Plan, tally: Tally) -> dict[int, int]:
     for position, id in plan.query.rules.pins:
         if 0 <= position < plan.query.count and position not in pins.values():
             for row in offer.known_rows([id]).tolist():
-                if row not in pins and row not in plan.barred and tally.takes(row):
+                if row not in pins and plan.allows(row) and tally.takes(row):
                     pins[row] = position
     return pins
 
@@ -87,7 +88,7 @@ def _choose(
     # Maximal marginal relevance. It goes by rank, since every model has a scale of its own.
     rows, places = scored.items[order], list[int]()
     merit = -np.log1p(np.arange(len(rows)))
-    vectors, likeness = unit(offer.known.ruel.vectors.take(rows)), np.zeros(len(rows))
+    vectors, likeness = offer.known.ruel.vectors.units(rows), np.zeros(len(rows))
     for _ in rows:
         if len(places) == room:
             break
@@ -112,6 +113,8 @@ def _describe(
 
 def _unranked(offer: Offer, plan: Plan, tally: Tally, pins: dict[int, int], room: int) -> Iterator[int]:
     """Items that the catalogue has and no model knows yet, the latest first."""
-    if room:
-        rows = all_but(np.r_[: offer.ranked, plan.barred, tally.refused()], len(offer))
+    if room and offer.ranked < len(offer):
+        rows = allowed(
+            replace(plan.context, among=tally.still_open(plan.among)), np.arange(offer.ranked, len(offer))
+        )
         yield from islice((row for row in rows[::-1].tolist() if row not in pins and tally.takes(row)), room)

@@ -9,6 +9,7 @@ import numpy as np
 from app.bundle.manifest import Reach
 from app.bundle.parts import Memory
 from app.engine.context import Context
+from app.engine.scores import ABSENT, places
 
 SPARE_MATCHES = 24
 """Asked for beyond k, to make up for the visitor's own rows and for second matches in one sequence."""
@@ -114,31 +115,25 @@ def retrieve(
 ) -> Retrieved:
     """The best match in each of k sequences, none of them the visitor's own."""
     hit_similarity, hits = memories.search(unit(states), k + SPARE_MATCHES)
-    owners = memories.take("owners", hits)
+    owners = memories.take("owners", hits).tolist()
     matches = np.full((len(contexts), k), NO_ROW)
     similarity = np.zeros(matches.shape, np.float32)
-    for i, context in enumerate(contexts):
-        kept = _first_of_each_owner(owners[i, hits[i] != NO_ROW], context.owners, memories.erased)[:k]
-        matches[i, : len(kept)], similarity[i, : len(kept)] = hits[i, kept], hit_similarity[i, kept]
+    for i, (context, count) in enumerate(zip(contexts, (hits != NO_ROW).sum(1).tolist(), strict=True)):
+        kept = np.array(_first_of_each_owner(owners[i][:count], context.owners, memories.erased)[:k], np.intp)
+        matches[i, : len(kept)], similarity[i, : len(kept)] = hits[i][kept], hit_similarity[i][kept]
 
     rows = memories.around(matches, reach)
     items, present = memories.take("items", rows), rows != NO_ROW
     if memories.live:
         present &= items < memories.live.item_count
         items *= present
-    seen = np.array([_among(found, context.history) for found, context in zip(items, contexts, strict=True)])
-    return Retrieved(rows, present, items, seen & present, similarity)
+    seen = np.array([places(found, context.history) for found, context in zip(items, contexts, strict=True)])
+    return Retrieved(rows, present, items, (seen != ABSENT).reshape(rows.shape) & present, similarity)
 
 
-def _first_of_each_owner(owners: np.ndarray, own: Sequence[int], erased: set[int]) -> list[int]:
+def _first_of_each_owner(owners: list[int], own: Sequence[int], erased: set[int]) -> list[int]:
     """One match a sequence, so that no single visitor can fill another's retrieval."""
-    firsts: dict[int, int] = {}
-    for rank, owner in enumerate(owners.tolist()):
-        firsts.setdefault(owner, rank)
-    return [rank for owner, rank in firsts.items() if owner not in own and owner not in erased]
-
-
-def _among(items: np.ndarray, history: np.ndarray) -> np.ndarray:
-    """`np.isin`, without its overhead, which outweighs the work on arrays this small."""
-    known = np.sort(history)
-    return known[known[:-1].searchsorted(items)] == items
+    firsts = dict(zip(reversed(owners), reversed(range(len(owners))), strict=True))
+    for owner in (*own, *erased.intersection(firsts)):
+        firsts.pop(owner, None)
+    return sorted(firsts.values())

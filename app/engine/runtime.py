@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import faiss
 import numpy as np
 import onnxruntime
 
@@ -35,27 +36,30 @@ class SequenceEncoder:
     vectors: Overlaid
     targets: Overlaid | None
     users: Users | None
+    index: faiss.Index | None
 
     @classmethod
     def of(cls, encoder: Encoder, window: int) -> "SequenceEncoder":
         targets = None if encoder.targets is None else Overlaid.of(encoder.targets)
-        return cls(Network(encoder.graph), window, Overlaid.of(encoder.vectors), targets, encoder.users)
+        vectors = Overlaid.of(encoder.vectors)
+        return cls(Network(encoder.graph), window, vectors, targets, encoder.users, encoder.index)
 
-    def states(self, contexts: Sequence[Context]) -> np.ndarray:
+    @property
+    def scored(self) -> Overlaid:
+        """What states are scored against."""
+        return self.vectors if self.targets is None else self.targets
+
+    def states(self, contexts: Sequence[Context], window: int | None = None) -> np.ndarray:
         """[B, d] for histories of at least one item."""
-        windows = [context.history[-self.window :] for context in contexts]
+        windows = [context.history[-(window or self.window) :] for context in contexts]
         lengths = [len(window) for window in windows]
         padded = np.zeros((len(windows), max(lengths)), np.int64)
-        for row, window in zip(padded, windows, strict=True):
-            row[: len(window)] = window
+        for row, items in zip(padded, windows, strict=True):
+            row[: len(items)] = items
         inputs = {"vectors": self.vectors.take(padded), "last": np.array(lengths) - 1}
         if self.users:
             inputs["user"] = np.stack([_own_vector(self.users, context.owners) for context in contexts])
         return self.network(**inputs)[0]
-
-    def logits(self, states: np.ndarray) -> np.ndarray:
-        """[B, N]"""
-        return (self.targets or self.vectors).products(states)
 
 
 def _own_vector(users: Users, owners: Sequence[int]) -> np.ndarray:

@@ -1,22 +1,151 @@
-"""Making and choosing from arrays that hold one score an item."""
+"""Scores for some of the items. The work grows with the items that are given, never with the catalogue."""
+
+from typing import NamedTuple
 
 import numpy as np
 
+from app.engine.compiled import Count, Flags, Rows, Vector, compiled, inlined, wide
+from app.engine.context import Context
 
-def tally(items: np.ndarray, weights: np.ndarray, item_count: int) -> np.ndarray:
-    """[item_count] the sum of each item's weights."""
-    return np.bincount(items.ravel(), weights.ravel(), item_count).astype(np.float32)
+ABSENT = -1
+NO_FLAGS = np.empty(0, bool)
+SCATTER = 0x5851F42D4C957F2D
+"""An odd multiplier, whose products differ in their upper bits even for neighbouring rows."""
+
+
+class Sums(NamedTuple):
+    """K sums for each of D distinct items."""
+
+    items: np.ndarray
+    values: np.ndarray
+    """[K, D + 1] the last column is zero, and stands for every other item."""
+
+    def at(self, items: np.ndarray) -> np.ndarray:
+        """[K, items]"""
+        return self.values.take(places(items, self.items), axis=1)
+
+    def best(self, context: Context, count: int) -> np.ndarray:
+        """The allowed items with the highest totals, of those that have any."""
+        totals = np.add.reduce(self.values)[:-1]
+        totals[totals <= 0] = -np.inf
+        return self.items[best(context, self.items, totals, count)]
 
 
 def all_but(items: np.ndarray, item_count: int) -> np.ndarray:
     return np.delete(np.arange(item_count), items)
 
 
-def best(scores: np.ndarray, count: int, excluded: np.ndarray, above: float = -np.inf) -> np.ndarray:
-    """The `count` items that score highest and over `above`, in no order; or else all, in row order."""
-    scores = scores.copy()
-    scores[excluded] = -np.inf
-    allowed = (scores > above).nonzero()[0]
-    if len(allowed) <= count:
-        return allowed
-    return allowed[scores[allowed].argpartition(-count)[-count:]]
+def places(items: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """For each of the items, its first place `among` the others, or ABSENT."""
+    return _places(wide(items), wide(among))
+
+
+def grouped(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct items as they first come, and for each of the given ones its place among those."""
+    return _grouped(wide(items))
+
+
+def union(*groups: np.ndarray) -> np.ndarray:
+    return grouped(np.concatenate(groups))[0]
+
+
+def allowed(context: Context, items: np.ndarray) -> np.ndarray:
+    """Those of the items that the context allows."""
+    return items[best(context, items, np.zeros(len(items), np.float32), len(items))]
+
+
+def best(context: Context, items: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` allowed items that score highest, in no order. Of equals the first win."""
+    flags = context.among.flags if context.among else NO_FLAGS
+    return _best(wide(items), scores.astype(np.float32, copy=False), flags, wide(context.excluded), count)
+
+
+@inlined
+def _empty_table(count: int) -> np.ndarray:
+    """A hash table of places. It is kept under a quarter full, so that most searches end at once."""
+    size = 16
+    while size < 4 * count:
+        size *= 2
+    return np.full(size, ABSENT, np.int32)
+
+
+@inlined
+def _cell(table: np.ndarray, keys: np.ndarray, key: int) -> int:
+    """The one that holds the key's place in `keys`, or else the empty one where that would go."""
+    cell = key * SCATTER >> 32 & len(table) - 1
+    while table[cell] != ABSENT and keys[table[cell]] != key:
+        cell = cell + 1 & len(table) - 1
+    return cell
+
+
+@inlined
+def _table_of(keys: np.ndarray) -> np.ndarray:
+    table = _empty_table(len(keys))
+    for place in range(len(keys) - 1, -1, -1):
+        table[_cell(table, keys, keys[place])] = place
+    return table
+
+
+@compiled
+def _places(items: Rows, among: Rows) -> np.ndarray:
+    table, found = _table_of(among), np.empty(len(items), np.int64)
+    for place, item in enumerate(items):
+        found[place] = table[_cell(table, among, item)]
+    return found
+
+
+@compiled
+def _grouped(items: Rows) -> tuple[np.ndarray, np.ndarray]:
+    table, count = _empty_table(len(items)), 0
+    distinct, groups = np.empty(len(items), np.int64), np.empty(len(items), np.int64)
+    for place, item in enumerate(items):
+        cell = _cell(table, distinct, item)
+        if table[cell] == ABSENT:
+            table[cell], distinct[count] = count, item
+            count += 1
+        groups[place] = table[cell]
+    return distinct[:count], groups
+
+
+@inlined
+def _keep_best(kept: np.ndarray, scores: np.ndarray, size: int, count: int) -> float:
+    """Moves the best `count` of the first `size` to the front, in order, and returns their lowest score.
+
+    Counting the higher scores has no branch to mispredict, so at these sizes it beats a heap.
+    """
+    low, high, lowest = -np.inf, np.inf, scores[0]
+    for lowest in scores[:size]:
+        if low < lowest < high:
+            higher = equal = 0
+            for place in range(size):
+                higher += scores[place] > lowest
+                equal += scores[place] == lowest
+            if higher < count <= higher + equal:
+                break
+            low, high = (lowest, high) if higher >= count else (low, lowest)
+    ties, front = count - higher, 0
+    for place in range(size):
+        score = scores[place]
+        kept[front], scores[front] = kept[place], score
+        front += (score > lowest) | ((score == lowest) & (ties > 0))
+        ties -= score == lowest
+    return lowest
+
+
+@compiled
+def _best(items: Rows, scores: Vector, flags: Flags, excluded: Rows, count: Count) -> np.ndarray:
+    """With no `flags`, only the `excluded` are barred."""
+    table, room = _table_of(excluded), 4 * count
+    kept, kept_scores = np.empty(room, np.int64), np.empty(room, np.float32)
+    size, floor = 0, -np.inf
+    for place in range(len(items) if count else 0):
+        if scores[place] > floor:
+            item = items[place]
+            if (not len(flags) or flags[item]) and table[_cell(table, excluded, item)] == ABSENT:
+                kept[size], kept_scores[size] = place, scores[place]
+                size += 1
+                if size == room:
+                    size, floor = count, _keep_best(kept, kept_scores, size, count)
+    if size > count:
+        _keep_best(kept, kept_scores, size, count)
+    return kept[: min(size, count)]

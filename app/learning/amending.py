@@ -106,8 +106,10 @@ def _credit(
     graph: Graph, items: np.ndarray, nearby: sparse.csr_array, totals: np.ndarray
 ) -> sparse.csr_array:
     """What requests will add to the edges that lead to new items, which must not be cut before then."""
-    rows = np.arange(len(items)).repeat(np.diff(nearby.indptr))
-    credit = graph.credit(items[rows], nearby.indices, nearby.data[:, None], totals[rows])[:, NEAR]
+    counts = np.zeros((nearby.nnz, TWO_HOPS), np.float32)
+    counts[:, NEAR] = nearby.data
+    graph.add_credit(items, nearby.indptr, nearby.indices, counts, totals.astype(np.float32, order="C"))
+    credit = counts[:, NEAR] - nearby.data
     return sparse.csr_array((credit, nearby.indices, nearby.indptr), nearby.shape)
 
 

@@ -45,6 +45,7 @@ def _gains(dataset: Dataset) -> np.ndarray:
 def _shares(graph: Graph, sequences: Sequences, positions: np.ndarray) -> np.ndarray:
     shares = np.zeros(len(positions))
     for case, position in enumerate(positions):
-        neighbours, weights = covisits(graph, sequences.before(position), DIRECT)
-        shares[case] = weights[:, neighbours == sequences.items[position]].sum() / len(weights)
+        shares[case] = (
+            covisits(graph, sequences.before(position), DIRECT).at(sequences.items[[position]]).mean()
+        )
     return shares

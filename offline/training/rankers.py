@@ -17,7 +17,9 @@ from app.engine.knowledge import Knowledge
 from app.engine.retrieval import Memories, Retrieved, retrieve
 from app.engine.ruel import selector_inputs
 from app.engine.runtime import SequenceEncoder
+from app.engine.scores import ABSENT, places, union
 from app.learning.borrowing import borrow_from_graph
+from offline.export.item_index import MOST_SCANNED
 from offline.models.head import Head
 from offline.models.selector import Selector
 from offline.models.sequence_model import HIDDEN
@@ -27,6 +29,7 @@ from offline.training.task import Task
 BATCH = 64
 CHECK_SHARE = 0.2
 MOST_CHECKED = 1_000
+SAMPLED_RIVALS = 4_096
 
 FORGOTTEN_ITEMS = 0.2
 AGED_CASES = 0.35
@@ -41,21 +44,33 @@ def fit_selector(encoder: Encoder, memory: Memory, task: Task) -> Selector:
     transformer = SequenceEncoder.of(encoder, serving.ruel_window)
     states = np.concatenate([transformer.states(chunk.contexts) for chunk in cases.chunks(BATCH)])
     retrieved = retrieve(memories, states, cases.contexts, serving.neighbours, serving.reach)
-    visited = slice(task.holdout.whole.item_count)
-    table, biases = (torch.from_numpy(a[visited]) for a in (encoder.vectors, task.lending.standing.biases))
+    visited, biases = task.holdout.whole.item_count, task.lending.standing.biases
 
     def loss(batch: np.ndarray) -> Tensor:
         found = Retrieved(*(field[batch] for field in retrieved))
         inputs = selector_inputs(memories, states[batch], found)
         query, weights, gains = selector(*map(torch.from_numpy, inputs.values()))
-        items = torch.from_numpy(found.items).flatten(1).long()
-        votes = torch.zeros(len(batch), len(table)).scatter_add(1, items, weights.flatten(1))
-        logits = query @ table.T + biases + gains[:, :1] * (gains[:, 1:] * votes).log1p()
-        logits[excluded_cells([cases.contexts[i] for i in batch])] = HIDDEN
-        return nn.functional.cross_entropy(logits, torch.from_numpy(cases.targets[batch]))
+        rivals, stands_for = _rivals(visited, np.r_[found.items.ravel(), cases.targets[batch]])
+        columns = torch.from_numpy(places(found.items, rivals)).view(len(batch), -1)
+        votes = torch.zeros(len(batch), len(rivals)).scatter_add(1, columns, weights.flatten(1))
+        table, offsets = map(torch.from_numpy, (encoder.vectors[rivals], biases[rivals] + np.log(stands_for)))
+        logits = query @ table.T + offsets + gains[:, :1] * (gains[:, 1:] * votes).log1p()
+        rows, excluded = excluded_cells([cases.contexts[i] for i in batch])
+        excluded = places(excluded, rivals)
+        logits[rows[excluded != ABSENT], excluded[excluded != ABSENT]] = HIDDEN
+        return nn.functional.cross_entropy(logits, torch.from_numpy(places(cases.targets[batch], rivals)))
 
     _fit(selector, loss, len(cases), learning_rate=7e-4, epochs=2)
     return selector
+
+
+def _rivals(item_count: int, needed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The items of a softmax, and how many each stands for. Of a large catalogue they are a sample."""
+    step = 1 if item_count <= MOST_SCANNED else item_count // SAMPLED_RIVALS
+    # The start follows from the batch, so that the checks before and after a fit meet the same sample.
+    needed, sample = union(needed), np.arange(needed.sum() % step, item_count, step)
+    rivals = union(needed, sample)
+    return rivals, np.where(np.arange(len(rivals)) < len(needed), 1, step).astype(np.float32)
 
 
 def fit_head(known: Knowledge, cases: Cases, generator: np.random.Generator) -> Head:

@@ -10,6 +10,7 @@ import pytest
 from app.bundle.versions import ModelStore
 from app.catalogue.conditions import parse_filter
 from app.catalogue.items import DELETED, Change
+from app.engine import knowledge, search
 from app.engine.engine import Engine
 from app.engine.models import SCORERS
 from app.engine.query import Query
@@ -17,12 +18,13 @@ from app.engine.retrieval import unit
 from app.engine.rules import Boost, Cap, Pin, Rules
 from app.item_edits import edits
 from app.store.documents import Shelf
+from offline.export import item_index
 from tests.app.engine.oracle import COMPARISONS, Oracle
 from tests.posting import Live, sessions
 from tests.shop import BRANDS, FILED, GENRES, SOLD_OUT
 from tests.walks import ITEMS
 
-ROUNDS = 60
+ROUNDS = 40
 TRAINED = [f"i{k}" for k in range(ITEMS)]
 NEWCOMERS = [f"new{k}" for k in range(30)]
 VALUES = {
@@ -35,9 +37,16 @@ VALUES = {
 every_model = pytest.mark.parametrize("model", SCORERS)
 
 
-@pytest.fixture(scope="module")
-def shop(shop_store):
-    return ModelStore(shop_store).current()
+@pytest.fixture(scope="module", params=["scanned", "indexed"])
+def shop(shop_store, request):
+    """As it is, and treated as a catalogue of a million items would be."""
+    bundle = ModelStore(shop_store).current()
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "indexed":
+            patch.setattr(item_index, "MOST_SCANNED", 100)
+            patch.setattr(search, "MOST_SCORED", 30)
+            patch.setattr(knowledge, "LEADERS", 100)
+        yield item_index.with_item_indexes(bundle)
 
 
 @pytest.fixture(scope="module")

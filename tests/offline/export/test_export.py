@@ -13,7 +13,6 @@ from app.engine.covisit import DIRECT, SMOOTHING, covisits
 from app.engine.graph import Graph
 from app.engine.retrieval import Memories, retrieve
 from app.engine.runtime import Network
-from app.engine.scores import tally
 from app.errors import SegueError
 from app.learning import edges as counting
 from app.learning import index as indexes
@@ -134,9 +133,9 @@ def test_the_graph_counts_steps_one_way_and_nearness_both_ways():
 def test_two_hops_join_items_that_no_visitor_had_together(monkeypatch, block):
     monkeypatch.setattr(counting, "BLOCK", block)
     graph = item_graph.build_item_graph(sequences_of([0, 1], [1, 2], [1, 2], [1, 2], [3, 4]))
-    neighbours, shares = covisits(Graph.of(graph), np.array([0]))
-    assert neighbours[covisits(Graph.of(graph), np.array([0]), DIRECT)[1].any(0)].tolist() == [1]
-    assert tally(neighbours, shares[4], 5) * (4 / 6 + SMOOTHING) == pytest.approx([1 / 6, 0, 3 / 6, 0, 0])
+    shares, direct = (covisits(Graph.of(graph), np.array([0]), k).at(np.arange(5)) for k in (None, DIRECT))
+    assert direct.any(0).nonzero()[0].tolist() == [1]
+    assert shares[4] * (4 / 6 + SMOOTHING) == pytest.approx([1 / 6, 0, 3 / 6, 0, 0])
 
 
 def test_a_bot_going_to_and_fro_counts_as_one_visitor():
