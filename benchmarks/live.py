@@ -66,7 +66,7 @@ def main(
         for _ in range(fill // MAX_EVENTS):
             server.post_events(*islice(traffic, MAX_EVENTS))
         _learn(server, next(known))
-        eventually(lambda: all(_gauge(server, "waiting_events") == 0 for _ in range(ASKS)))
+        eventually(lambda: all(server.gauge("live_waiting_events") == 0 for _ in range(ASKS)))
 
         print_headings(
             "Events a second", "To learn, median", "Longest", "p50", "p99", "Not encoded", "A worker"
@@ -119,7 +119,7 @@ def _at_rate(
         f"{sending.result():,.0f}",
         *(f"{value:.1f} s" for value in (np.median(seconds), max(seconds))),
         *(f"{value:.1f} ms" for value in (p50, p99)),
-        f"{_gauge(server, 'waiting_events'):,.0f}",
+        f"{server.gauge('live_waiting_events'):,.0f}",
         f"{_megabytes(server)} MB",
     ]
 
@@ -143,10 +143,6 @@ def _latencies(server: SegueServer, histories: list[list[str]], explain: bool = 
             times.append(1_000 * (time.perf_counter() - started))
             time.sleep(0.01)
     return np.percentile(times, [50, 99])
-
-
-def _gauge(server: SegueServer, name: str) -> float:
-    return float(re.findall(rf"^segue_live_{name} (.+)", server.client.get("/metrics").text, re.MULTILINE)[0])
 
 
 def _megabytes(server: SegueServer) -> int:

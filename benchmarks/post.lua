@@ -11,7 +11,7 @@ end
 
 function request()
   sent = sent + 1
-  return requests[sent % #requests + 1]
+  return requests[(sent - 1) % #requests + 1]
 end
 
 function done(summary, latency)

@@ -1,14 +1,17 @@
-"""The yardstick for serving speed: a plain PyTorch SASRec behind FastAPI, sized for ML-1M.
+"""The yardstick for serving speed: a plain PyTorch SASRec behind FastAPI.
 
-It is untrained, since weights do not affect its speed.
+It is untrained, since weights do not affect its speed. ITEMS is the size of the catalogue.
 """
+
+import os
 
 import torch
 from fastapi import FastAPI
 from pydantic import BaseModel
 from torch import nn
 
-ITEMS = 3417
+ITEMS = int(os.environ["ITEMS"]) + 1
+"""With one for padding."""
 
 torch.set_num_threads(1)
 app = FastAPI()

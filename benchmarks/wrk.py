@@ -1,10 +1,11 @@
 """Posts as fast as a service answers, with wrk."""
 
-import json
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+
+import orjson
 
 from tests.servers import SERVER_KEY
 
@@ -13,8 +14,9 @@ SCRIPT = Path(__file__).with_name("post.lua")
 
 def post(url: str, bodies: Iterable[object], connections: int, seconds: int) -> dict[str, float]:
     """Returns the figures that the script prints."""
-    with NamedTemporaryFile("w", encoding="utf-8") as file:
-        print(*map(json.dumps, bodies), sep="\n", file=file, flush=True)
+    with NamedTemporaryFile() as file:
+        file.write(b"\n".join(map(orjson.dumps, bodies)))
+        file.flush()
         options = ["-t1", f"-c{connections}", f"-d{seconds}s", f"--timeout={seconds}s", "-s", str(SCRIPT)]
         output = subprocess.check_output(["wrk", *options, url, "--", file.name, SERVER_KEY], text=True)
-    return json.loads(output.splitlines()[-1])
+    return orjson.loads(output.splitlines()[-1])

@@ -103,6 +103,11 @@ class Process:
     def answers(self):
         raise NotImplementedError
 
+    def workers(self, started):
+        """The process ids of uvicorn's workers, once this many have started."""
+        eventually(lambda: self.output.count("Application startup complete") == started)
+        return [int(pid) for pid in re.findall(r"Started server process \[(\d+)\]", self.output)]
+
     def stop(self):
         """Asks it to shut down, and returns its exit status."""
         self.process.terminate()
@@ -167,10 +172,9 @@ class SegueServer(Process):
     def post_events(self, *events):
         return self.client.post("/events", json={"events": events}).raise_for_status().json()
 
-    def workers(self, started):
-        """Their process ids, once this many have started."""
-        eventually(lambda: self.output.count("Application startup complete") == started)
-        return [int(pid) for pid in re.findall(r"Started server process \[(\d+)\]", self.output)]
+    def gauge(self, name):
+        """As one of the workers sees it."""
+        return float(re.findall(rf"^segue_{name} (.+)", self.client.get("/metrics").text, re.MULTILINE)[0])
 
     def on_each_worker(self, ask):
         """What `ask()` returns from each of two workers, while the other is stopped."""

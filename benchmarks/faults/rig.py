@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import signal
 import time
@@ -56,9 +55,6 @@ class Rig:
             os.kill(victim, signal.SIGKILL)
         eventually(lambda: not set(victims) & set(self.workers()))
         self.await_workers()
-
-    def gauge(self, name: str) -> float:
-        return float(re.findall(rf"^segue_{name} (.+)", self.server.client.get("/metrics").text, re.M)[0])
 
     def withdraw_an_item(self) -> None:
         """The most popular, which every fallback would otherwise begin with."""

@@ -71,7 +71,7 @@ def redis_disk_full(rig: Rig) -> Iterator[None]:
 @contextmanager
 def data_disk_full(rig: Rig) -> Iterator[None]:
     with full(rig.settings.data_dir):
-        eventually(lambda: rig.gauge("archive_failing"))
+        eventually(lambda: rig.server.gauge("archive_failing"))
         yield
 
 
@@ -89,9 +89,9 @@ def version_corrupt(rig: Rig) -> Iterator[None]:
     sound = rig.versions.require_current()
     rig.await_workers(that_logged=f"{publish_corrupt(rig.versions)} cannot be opened")
     yield
-    assert rig.server.recommend(history=[])["model_version"] == sound and rig.gauge("version_refused")
+    assert rig.server.recommend(history=[])["model_version"] == sound and rig.server.gauge("version_refused")
     rig.versions.roll_back()
-    eventually(lambda: not any(rig.gauge("version_refused") for _ in range(SCRAPES)))
+    eventually(lambda: not any(rig.server.gauge("version_refused") for _ in range(SCRAPES)))
 
 
 def _await_served(rig: Rig, version: str) -> None:
