@@ -103,6 +103,8 @@ class IssrSettings:
     graph: GraphSettings = GraphSettings()
     embeds_users: bool = False
     scores_against: Literal["fused", "raw"] = "fused"
+    glance: int = 12
+    """The items that it reads for `blend`, whose transformer covers the rest of the history."""
 
 
 @dataclass(frozen=True)

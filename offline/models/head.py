@@ -37,8 +37,6 @@ class Head(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         """[..., FEATURES] to [...]."""
         x = (features - self.centre) / self.spread
-        return (
-            features @ self.prior
-            + x @ self.linear
-            + self.output(nn.functional.silu(self.hidden(x))).squeeze(-1)
-        )
+        hidden = nn.functional.silu(self.hidden(x))
+        # As sums, since ONNX Runtime is several times slower at a product with a single column.
+        return (features * self.prior + x * self.linear).sum(-1) + (hidden * self.output.weight[0]).sum(-1)

@@ -38,11 +38,22 @@ class Block(nn.Module):
         distance = queries[:, :, None] - keys
         bias = self.distance_bias[:, distance.clamp(min=0)].masked_fill(distance < 0, HIDDEN).transpose(0, 1)
 
-        q, k, v = self.split(self.query(asking)), self.split(self.key(normed)), self.split(self.value(normed))
-        weights = (q @ k.transpose(2, 3) * self.head_width**-0.5 + bias).softmax(-1)
-        x = x + self.dropout(self.merge((weights @ v).transpose(1, 2).flatten(2)))
+        attend = self.attend_all if last is None else self.attend_once
+        attended = attend(self.split(self.query(asking)), normed, bias)
+        x = x + self.dropout(self.merge(attended.transpose(1, 2).flatten(2)))
         normed = self.feed_norm(x)
         return x + self.dropout(self.contract(nn.functional.silu(self.gate(normed)) * self.expand(normed)))
+
+    def attend_all(self, q: Tensor, x: Tensor, bias: Tensor) -> Tensor:
+        """Queries [B, heads, L, d / heads] over `x` [B, L, d]."""
+        k, v = self.split(self.key(x)), self.split(self.value(x))
+        return (q @ k.transpose(2, 3) * self.head_width**-0.5 + bias).softmax(-1) @ v
+
+    def attend_once(self, q: Tensor, x: Tensor, bias: Tensor) -> Tensor:
+        """The same for one query, which is cheaper to project than are the keys and values of all `x`."""
+        key, value = (each.weight.view(self.heads, self.head_width, -1) for each in (self.key, self.value))
+        logits = (q @ key).transpose(1, 2)[:, 0] @ x.transpose(1, 2) * self.head_width**-0.5
+        return ((logits + bias[:, :, 0]).softmax(-1) @ x)[:, :, None] @ value.transpose(1, 2)
 
     def split(self, x: Tensor) -> Tensor:
         """[B, L, d] to [B, heads, L, d / heads]."""

@@ -54,6 +54,7 @@ class Task:
         serving = Serving(
             ruel_window=recipe.ruel.transformer.window,
             issr_window=recipe.issr.encoder.window,
+            issr_glance=min(recipe.issr.glance, recipe.issr.encoder.window),
             neighbours=recipe.ruel.neighbours,
             reach=recipe.ruel.reach,
             exclude_seen=dataset.repeats_are_rare,
