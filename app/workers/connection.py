@@ -1,12 +1,15 @@
-"""Bounds on one connection. uvicorn times only the silence that directly follows an answer."""
+"""One connection and its bounds. uvicorn times only the silence that directly follows an answer."""
 
 import asyncio
 import time
 from collections.abc import Callable
+from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from app.workers.outbox import Outbox
 from app.workers.pacing import SHED, Pace
+from app.workers.spread import Spread
 
 IDLE_SECONDS = 75
 """Proxies commonly keep an idle connection for 60 s, and answer 502 if it closes just as they use it."""
@@ -26,9 +29,18 @@ class Connection(HttpToolsProtocol):
     _pace = Pace()
     """Shared by all of a worker's connections."""
 
+    def __init__(self, *arguments: Any, spread: Spread, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._spread = spread
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        self._due = time.monotonic() + IDLE_SECONDS
+        self._due, self._outbox = time.monotonic() + IDLE_SECONDS, Outbox(transport)
+        self._spread.add(self)
         super().connection_made(transport)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._spread.discard(self)
+        super().connection_lost(exc)
 
     def on_message_begin(self) -> None:
         self._due, self._head_bytes = time.monotonic() + REQUEST_SECONDS, 0
@@ -40,9 +52,21 @@ class Connection(HttpToolsProtocol):
         if self._head_bytes > MAX_HEAD_BYTES and self._reads_head():
             self.send_400_response("The path and headers are too long.")
 
+    def on_headers_complete(self) -> None:
+        super().on_headers_complete()
+        self.cycle.transport = self._outbox  # type: ignore[assignment]
+        if self._spread.sends_away(self):
+            self.cycle.keep_alive = False
+
     def on_response_complete(self) -> None:
+        """As uvicorn's, less its timer."""
+        self._outbox.flush()
+        if self.transport.is_closing():
+            return
         self._due = time.monotonic() + IDLE_SECONDS
-        super().on_response_complete()
+        self.flow.resume_reading()
+        if self.pipeline:
+            self._start_asgi_task(*self.pipeline.pop())
         if SHED in self.scope and (rest := self._pace.rest(time.monotonic())):
             self._while_open(self.flow.pause_reading)
             self.loop.call_later(rest, self._while_open, self.flow.resume_reading)

@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection
 
 from app.logs import configure_logs
 from app.workers.server import Server
+from app.workers.spread import Spread
 
 logger = logging.getLogger(__name__)
 
@@ -16,10 +17,10 @@ _STOPPED_FROM_OUTSIDE = (0, -signal.SIGTERM, -signal.SIGKILL)
 
 
 class Worker:
-    def __init__(self, listener: socket.socket) -> None:
+    def __init__(self, listener: socket.socket, spread: Spread) -> None:
         spawn = multiprocessing.get_context("spawn")
         self._beats, beats = spawn.Pipe(duplex=False)
-        self.process = spawn.Process(target=_work, args=(listener, beats))
+        self.process = spawn.Process(target=_work, args=(listener, beats, spread))
         with beats:
             self.process.start()
         self.has_served = False
@@ -43,10 +44,10 @@ class Worker:
                 self.has_served, self.silence = True, 0
 
 
-def _work(listener: socket.socket, beats: Connection) -> None:
+def _work(listener: socket.socket, beats: Connection, spread: Spread) -> None:
     configure_logs()
     try:
-        Server(lambda: beats.send_bytes(b".")).work(listener)
+        Server(lambda: beats.send_bytes(b"."), spread).work(listener)
     except Exception:
         # multiprocessing would print it past the log.
         logger.exception("The worker failed.")

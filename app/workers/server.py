@@ -12,12 +12,17 @@ from functools import partial
 
 import uvicorn
 
-from app.workers.connection import IDLE_SECONDS, Connection
+from app.workers.connection import Connection
+from app.workers.spread import Spread
 
 logger = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 8
 """How long requests may run on after SIGTERM. Docker kills a container after 10."""
+
+FAREWELL_SECONDS = 0.5
+"""Before that, a busy connection has this long to bring one more request and be told that it is the last.
+Closed unannounced, it might have just sent one."""
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 TICKS_A_SECOND = 10
@@ -26,16 +31,17 @@ TICKS_A_SECOND = 10
 class Server(uvicorn.Server):
     """Calls `beat` once a second from its event loop, beginning when it starts to serve."""
 
-    def __init__(self, beat: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, beat: Callable[[], None] = lambda: None, spread: Spread | None = None) -> None:
+        self._spread = spread or Spread()
+        self._protocol = partial(Connection, spread=self._spread)
         config = uvicorn.Config(
             "app.main:app",
-            http=Connection,
+            http=self._protocol,  # type: ignore[arg-type]  # uvicorn only calls it.
             lifespan="on",
             ws="none",
             log_config=None,
             server_header=False,
             proxy_headers=False,  # uvicorn would believe any local caller; SEGUE_TRUSTED_PROXIES decides.
-            timeout_keep_alive=IDLE_SECONDS,
             timeout_graceful_shutdown=DRAIN_SECONDS,
         )
         super().__init__(config)
@@ -54,11 +60,25 @@ class Server(uvicorn.Server):
         gc.collect()
         gc.freeze()
         await super().startup(sockets)
+        self._spread.set_accepting(True)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._spread.set_accepting(False)
+        for server in self.servers:
+            server.close()
+        self.server_state.lame_duck = True
+        for connection in list(self.server_state.connections):
+            connection.retire(within=FAREWELL_SECONDS)
+        deadline = time.monotonic() + FAREWELL_SECONDS
+        while self._spread.busy and time.monotonic() < deadline:
+            await asyncio.sleep(FAREWELL_SECONDS / 10)
+        await super().shutdown(sockets)
 
     async def on_tick(self, counter: int) -> bool:
         await self._accept_backlog()
         if counter % TICKS_A_SECOND == 0:
             self._close_overdue_connections()
+            self._spread.forget_idle()
             try:
                 self._beat()
             except OSError:
@@ -72,7 +92,7 @@ class Server(uvicorn.Server):
         with suppress(OSError):
             while len(waiting) < self.config.backlog:
                 waiting.append(self._listener.accept()[0])
-        protocol = partial(Connection, self.config, self.server_state, self.lifespan.state)
+        protocol = partial(self._protocol, self.config, self.server_state, self.lifespan.state)
         adopt = partial(asyncio.get_running_loop().connect_accepted_socket, protocol)
         await asyncio.gather(*map(adopt, waiting), return_exceptions=True)
 

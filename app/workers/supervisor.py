@@ -5,16 +5,19 @@ replacement by its whole timeout. It also stops all workers when one replacement
 """
 
 import logging
+import multiprocessing
 import os
 import signal
 import socket
 import time
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from app.errors import SegueError
 from app.workers.process import Worker
 from app.workers.server import DRAIN_SECONDS, STOP_SIGNALS
+from app.workers.spread import ABSENT, Spread
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +55,7 @@ def supervise(listener: socket.socket, workers: int) -> None:
 
 @dataclass
 class _Place:
+    spread: Spread
     worker: Worker | None = None
     wait: float = 0
     """Until an empty place is filled."""
@@ -61,7 +65,8 @@ class _Place:
 class Supervisor:
     def __init__(self, listener: socket.socket, workers: int) -> None:
         self._listener = listener
-        self._places = [_Place() for _ in range(workers)]
+        counts: Any = multiprocessing.RawArray("i", [ABSENT] * workers)
+        self._places = [_Place(Spread(counts, place)) for place in range(workers)]
 
     @property
     def workers(self) -> list[Worker]:
@@ -100,10 +105,11 @@ class Supervisor:
         else:
             logger.warning("Worker %d ended with status %d, and is replaced.", pid, status)
             place.worker, place.last_wait = None, 0
+            place.spread.set_accepting(False)
 
     def _fill(self, place: _Place) -> None:
         try:
-            place.worker = Worker(self._listener)
+            place.worker = Worker(self._listener, place.spread)
         except OSError:
             logger.exception("No process could be created.")
             self._retry_later(place)

@@ -8,14 +8,27 @@ import sqlite3
 import stat
 import subprocess
 import sys
+from collections import Counter
 from contextlib import closing, suppress
+from http.client import HTTPConnection
+from uuid import uuid4
 
+import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.errors import SegueError
 from app.settings import Settings
-from tests.servers import PATIENCE_SECONDS, SEGUE, SegueServer, bearer, environment, eventually, free_port
+from tests.servers import (
+    PATIENCE_SECONDS,
+    SEGUE,
+    SERVER_KEY,
+    SegueServer,
+    bearer,
+    environment,
+    eventually,
+    free_port,
+)
 
 
 def samples(server, name, **labels):
@@ -82,6 +95,39 @@ def test_dead_workers_are_replaced_and_one_that_cannot_start_leaves_the_other(mo
             os.kill(worker, signal.SIGKILL)
         assert server.process.wait(PATIENCE_SECONDS) == 1
         assert "none is serving" in server.output
+
+
+def test_keep_alive_connections_leave_a_crowded_worker_and_no_request_fails(model_store, tmp_path):
+    def workers_that_answer():
+        ids = [uuid4().hex for _ in callers]
+        for caller, id in zip(callers, ids, strict=True):
+            caller.request(
+                "POST", "/recommend", b'{"model": "popular"}', {"X-Request-ID": id, **bearer(SERVER_KEY)}
+            )
+            assert json.load(caller.getresponse())["items"]
+        eventually(lambda: all(id in server.output for id in ids))
+        lines = map(json.loads, server.output.split("\n")[:-1])
+        return Counter(line["pid"] for line in lines if line.get("request_id") in ids)
+
+    with SegueServer(model_store, tmp_path, workers=2, live_events="0", log_requests="all") as server:
+        callers = [HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE_SECONDS) for _ in range(16)]
+        first, second = server.workers(started=2)
+        os.kill(second, signal.SIGSTOP)
+        assert workers_that_answer() == {first: 16}
+        os.kill(second, signal.SIGCONT)
+        eventually(lambda: workers_that_answer() == {first: 8, second: 8})
+
+
+def test_a_stopping_worker_answers_a_busy_connection_once_more_and_says_so(model_store, tmp_path):
+    patient = "from app import cli; from app.workers import server; server.FAREWELL_SECONDS = 60"
+    server = SegueServer(model_store, tmp_path, live_events="0")
+    server.command[:1] = [sys.executable, "-c", f"{patient}; cli.main()"]
+    with server, httpx.Client(base_url=server.url, trust_env=False) as caller:
+        assert "connection" not in caller.get("/healthz").headers
+        server.process.terminate()
+        eventually(lambda: refuses_connections(server))
+        assert caller.get("/healthz").headers["connection"] == "close"
+        assert server.process.wait(PATIENCE_SECONDS) == 0
 
 
 def refuses_connections(server):

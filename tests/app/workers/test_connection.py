@@ -10,6 +10,7 @@ import uvicorn
 from uvicorn.server import ServerState
 
 from app.workers.connection import IDLE_SECONDS, MAX_HEAD_BYTES, REQUEST_SECONDS, Connection
+from app.workers.spread import Spread
 
 PROXY_IDLE_SECONDS = 60
 POST = b"POST /%s HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\n"
@@ -26,11 +27,11 @@ async def app(scope, receive, send):
 
 
 async def stays_open(pieces, seconds):
-    config = uvicorn.Config(app, lifespan="off", log_config=None, timeout_keep_alive=IDLE_SECONDS)
+    config = uvicorn.Config(app, lifespan="off", log_config=None)
     ours, theirs = socket.socketpair()
     with theirs:
         transport, connection = await asyncio.get_running_loop().connect_accepted_socket(
-            lambda: Connection(config, ServerState(), {}), ours
+            lambda: Connection(config, ServerState(), {}, spread=Spread()), ours
         )
         for piece in pieces:
             with suppress(ConnectionError):
