@@ -14,6 +14,8 @@ from app.api.context import Context
 from app.api.errors import HANDLERS
 from app.api.metrics import Metrics
 from app.api.openapi import DESCRIPTION, complete_openapi
+from app.api.routes import events, recommend
+from app.api.shortcut import Shortcut
 from app.api.tracing import REQUEST_ID, Tracer
 from app.client import files as client
 from app.console import files as console
@@ -46,8 +48,9 @@ def create_app(settings: Settings) -> ASGIApp:
     app.include_router(health.router)
     app.include_router(client.router)
     app.include_router(console.router)
+    quick = Shortcut(app, [recommend.router, events.router])
     # Around the app, as `add_middleware` would put them inside the handler that answers a crash.
-    return Tracer(_open_to_pages(app, settings), metrics, log_all=settings.log_requests == "all")
+    return Tracer(_open_to_pages(quick, settings), metrics, log_all=settings.log_requests == "all")
 
 
 def _open_to_pages(app: ASGIApp, settings: Settings) -> ASGIApp:

@@ -78,6 +78,8 @@ class Service:
     async def history(self, visitors: Sequence[Visitor]) -> list[Entry] | None:
         """None if the store is away. Meanwhile the documents are brought up to date, in the same wait."""
         asked = self.documents.freshen()
+        if not (visitors or self.documents.is_stale(asked)):
+            return []
         with self.line.keeping_a_place():
             history = await self._read_history(visitors) if visitors else []
             await self.documents.fresh(asked)
@@ -86,13 +88,11 @@ class Service:
     async def rank(self, asked: Sequence[tuple[Query, list[Entry] | None]]) -> list[Outcome]:
         """Each query comes with what `history` gave for it."""
         self.line.require_room()
-        queries = [
-            with_history(query, history, self._weights) if history else query for query, history in asked
-        ]
-        outcomes = []
-        for query, served, (_, history) in zip(
-            queries, list(map(self.line.join, queries)), asked, strict=True
-        ):
+        waiting, outcomes = [], []
+        for query, history in asked:
+            query = with_history(query, history, self._weights) if history else query
+            waiting.append((query, history, self.line.join(query)))
+        for query, history, served in waiting:
             ranking, waited, took = await served
             self._timer("queue", waited)
             self._timer("rank", took)

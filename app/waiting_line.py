@@ -19,6 +19,9 @@ ALWAYS_ROOM = 64
 BATCH = 8
 """The cost of what is ranked at once. Between turns the loop reads its sockets, so no other queue forms."""
 
+HOLD_SECONDS = 0.001
+"""About how long a short batch waits for queries whose histories are on their way from the store."""
+
 MEMORY = 0.95
 
 
@@ -41,23 +44,29 @@ class WaitingLine:
     def __init__(self, rank: Callable[[Sequence[Query]], list[Ranking]]) -> None:
         self._rank = rank
         self._waiting: deque[tuple[Query, float, asyncio.Future[Served]]] = deque()
-        self._cost = 0
+        self._cost = self._coming = 0
+        self._holding: asyncio.TimerHandle | None = None
         self._turn_asked = 0.0
         self._seconds_each = 0.001
         """How fast the line moves, with all else that the worker does between turns."""
 
     def require_room(self) -> None:
-        if self._cost > ALWAYS_ROOM and self._cost * self._seconds_each > MOST_WAIT_SECONDS:
+        length = self._cost + self._coming
+        if length > ALWAYS_ROOM and length * self._seconds_each > MOST_WAIT_SECONDS:
             raise OverloadedError
 
     @contextmanager
     def keeping_a_place(self) -> Iterator[None]:
         """For a query that is on its way. Otherwise a burst would all find the line empty."""
-        self._cost += 1
+        self._coming += 1
         try:
             yield
         finally:
-            self._cost -= 1
+            self._coming -= 1
+            if self._holding:
+                self._holding.cancel()
+                self._holding = None
+                asyncio.get_running_loop().call_soon(self._gather, 0)
 
     def join(self, query: Query) -> asyncio.Future[Served]:
         if not self._waiting:
@@ -69,7 +78,18 @@ class WaitingLine:
 
     def _ask_for_turn(self) -> None:
         self._turn_asked = time.perf_counter()
-        asyncio.get_running_loop().call_soon(self._take_turn)
+        asyncio.get_running_loop().call_soon(self._gather, 0)
+
+    def _gather(self, seen: int) -> None:
+        """A batch costs less for each query, so the loop reads its sockets again while that brings more."""
+        loop, count = asyncio.get_running_loop(), len(self._waiting)
+        self._holding = None
+        if seen < count < BATCH:
+            loop.call_soon(self._gather, count)
+        elif count < BATCH and self._coming and time.perf_counter() < self._turn_asked + HOLD_SECONDS:
+            self._holding = loop.call_later(HOLD_SECONDS, self._gather, count)
+        else:
+            self._take_turn()
 
     def _take_turn(self) -> None:
         """It lasts as long as the loop was away, so that other work takes no more than half of the time."""

@@ -75,6 +75,9 @@ class Caller:
         return ApiError(403, "forbidden", message)
 
 
+SERVER, ADMIN = Caller("server"), Caller("admin")
+
+
 class Gate:
     """Identifies each caller, and holds all but the site's own back end to the rate limit."""
 
@@ -119,9 +122,9 @@ class Gate:
             raise _unauthorised("invalid_key", f"Send a key or token as {HOW}.")
         key = credential.strip().encode()
         if hmac.compare_digest(key, self._keys.server):
-            return Caller("server")
+            return SERVER
         if hmac.compare_digest(key, self._keys.admin):
-            return Caller("admin")
+            return ADMIN
         if key.count(b".") != 2:
             raise _unauthorised("invalid_key", "This is neither the server key, the admin key nor a token.")
         return self._read_token(key)

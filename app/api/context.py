@@ -8,7 +8,6 @@ from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import ValidationError
 from starlette.convertors import PathConvertor, register_url_convertor
-from starlette.requests import ClientDisconnect
 
 from app.api.auth import Caller, Gate, Role
 from app.api.errors import ApiError, describe, invalid
@@ -40,7 +39,10 @@ class Admission:
     least: Role
 
     async def __call__(self, request: Request) -> Caller:
-        caller = (await _context(request)).gate.admit(request)
+        return self.admit(request, await _context(request))
+
+    def admit(self, request: Request, context: Context) -> Caller:
+        caller = context.gate.admit(request)
         caller.require_role(self.least)
         return caller
 
@@ -72,10 +74,11 @@ class DirectRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         hints = get_type_hints(self.endpoint)
-        admit = admission_of(self.endpoint)
+        admit = admission_of(self.endpoint).admit
 
         async def handle(request: Request) -> Response:
-            caller, context = await admit(request), await _context(request)
+            context = await _context(request)
+            caller = admit(request, context)
             given: dict[str, Any] = {"caller": caller, "context": context}
             try:
                 if "id" in hints:
@@ -103,12 +106,12 @@ class _Named(Shape):
 async def _read(request: Request, caller: Caller, gate: Gate) -> bytearray:
     body = bytearray()
     try:
-        async for chunk in request.stream():
-            body += chunk
+        while (message := await request.receive())["type"] == "http.request":
+            body += message.get("body", b"")
             if len(body) > MAX_BODY_BYTES:
                 raise ApiError(413, "body_too_large", f"A body may have at most {MAX_BODY_BYTES:,} bytes.")
-    except ClientDisconnect:
-        raise ApiError(400, "incomplete_body", "The connection closed before the body ended.") from None
+            if not message.get("more_body"):
+                return body
     finally:
         gate.charge(caller, len(body) // BYTES_A_REQUEST)
-    return body
+    raise ApiError(400, "incomplete_body", "The connection closed before the body ended.")

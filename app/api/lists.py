@@ -3,7 +3,6 @@
 import secrets
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -62,10 +61,7 @@ async def _ask(body: Body, caller: Caller, service: Service) -> Asked:
     )
     if not (isinstance(body, RecommendRequest) and (enrolment := enrol(body, caller, service))):
         return Asked(body, shown, history, None, [await query_of(body, shown, caller, service)])
-    queries = []
-    for arm in enrolment.arms:
-        in_arm = body.model_copy(update={"model": arm.model, "scenario": arm.scenario or body.scenario})
-        queries.append(replace(await query_of(in_arm, shown, caller, service), version=arm.version))
+    queries = [await query_of(body, shown, caller, service, arm) for arm in enrolment.arms]
     return Asked(body, shown, history, enrolment, queries)
 
 

@@ -1,8 +1,8 @@
 """From a request and its scenario to the engine's query."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from app.api.attributes import attributes_to_show, check_attributes
 from app.api.auth import Caller
@@ -12,44 +12,49 @@ from app.api.schemas.rules import BoostRule, ListOptions, Scenario
 from app.catalogue.values import plain
 from app.engine.query import Query
 from app.engine.rules import NO_RULES, Boost, Cap, Pin, Rules
+from app.experiments.definition import Arm
 from app.service import Service
 
 USUAL_COUNT = 10
 NO_SCENARIO = Scenario()
-RULE_FIELDS = frozenset({"scenario", "filter", "boost", "pins", "caps", "diversity", "attributes"})
+NO_ATTRIBUTES: frozenset[str] = frozenset()
+RULE_FIELDS = frozenset({"filter", "boost", "pins", "caps", "diversity", "attributes"})
 
 
 async def query_of(
-    body: RecommendRequest | SimilarRequest, shown: Sequence[str], caller: Caller, service: Service
+    body: RecommendRequest | SimilarRequest,
+    shown: Sequence[str],
+    caller: Caller,
+    service: Service,
+    arm: Arm | None = None,
 ) -> Query:
     """`shown` are the items of the earlier pages."""
-    scenario = _scenario(body, service)
-    rules, attributes = NO_RULES, set[str]()
-    if not RULE_FIELDS.isdisjoint(body.model_fields_set):
-        await check_options(body, caller, service, scenario)
-        rules = _rules([scenario, body], len(shown))
-        attributes = attributes_to_show(body, scenario, caller, service)
-        await service.index({test.attribute for test in rules.tests()})
-    onlys = [set(options.only) for options in (scenario, body) if options.only is not None]
-    query = Query(
-        history=(),
+    scenario = _scenario((arm and arm.scenario) or body.scenario, service)
+    rules, attributes = NO_RULES, NO_ATTRIBUTES
+    if _has_rules(body) or _has_rules(scenario):
+        rules, attributes = await _checked_rules(body, scenario, len(shown), caller, service)
+    exclude = [*(scenario.exclude or ()), *(body.exclude or ()), *shown]
+    if isinstance(body, SimilarRequest):
+        subject: dict[str, Any] = {"history": [body.item_id], "model": "similar"}
+        exclude.append(body.item_id)
+    else:
+        subject = {
+            "history": body.history or (),
+            "model": (arm.model if arm else body.model) or scenario.model or "blend",
+            "exclude_seen": scenario.exclude_seen if body.exclude_seen is None else body.exclude_seen,
+            "visitors": body.visitors if body.consent else (),
+            "shows_sessions": bool(body.explain) and caller.role == "admin",
+        }
+    return Query(
         count=body.count or scenario.count or USUAL_COUNT,
-        exclude=[*(scenario.exclude or ()), *(body.exclude or ()), *shown],
-        only=list(set.intersection(*onlys)) if onlys else None,
+        exclude=exclude,
+        only=_in_both(scenario.only, body.only),
         explain=bool(body.explain),
         trusted=caller.trusted,
         rules=rules,
         attributes=attributes,
-    )
-    if isinstance(body, SimilarRequest):
-        return replace(query, history=[body.item_id], model="similar", exclude=[*query.exclude, body.item_id])
-    return replace(
-        query,
-        history=body.history or (),
-        model=body.model or scenario.model or "blend",
-        exclude_seen=scenario.exclude_seen if body.exclude_seen is None else body.exclude_seen,
-        visitors=body.visitors if body.consent else (),
-        shows_sessions=query.explain and caller.role == "admin",
+        version=arm.version if arm else None,
+        **subject,
     )
 
 
@@ -59,12 +64,33 @@ async def check_options(
     await check_attributes(list(_rules([options], 0).tests()), options, scenario, caller, service)
 
 
-def _scenario(body: ListRequest, service: Service) -> Scenario:
-    if body.scenario is None:
+def _has_rules(options: ListOptions) -> bool:
+    return not RULE_FIELDS.isdisjoint(options.model_fields_set)
+
+
+async def _checked_rules(
+    body: ListRequest, scenario: Scenario, offset: int, caller: Caller, service: Service
+) -> tuple[Rules, frozenset[str]]:
+    """With the attributes to show."""
+    if _has_rules(body):
+        await check_options(body, caller, service, scenario)
+    rules, attributes = _rules([scenario, body], offset), attributes_to_show(body, scenario, caller, service)
+    await service.index({test.attribute for test in rules.tests()})
+    return rules, frozenset(attributes)
+
+
+def _in_both(first: list[str] | None, second: list[str] | None) -> list[str] | None:
+    if first is None or second is None:
+        return second if first is None else first
+    return list(set(first).intersection(second))
+
+
+def _scenario(name: str | None, service: Service) -> Scenario:
+    if name is None:
         return NO_SCENARIO
-    if content := service.documents.shelves["scenario"][body.scenario]:
+    if content := service.documents.shelves["scenario"][name]:
         return _parsed(content)
-    raise invalid(f"scenario: There is no scenario {body.scenario!r}")
+    raise invalid(f"scenario: There is no scenario {name!r}")
 
 
 @lru_cache(maxsize=256)

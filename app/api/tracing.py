@@ -38,11 +38,10 @@ class Tracer:
         async def trace(message: Message) -> None:
             nonlocal status, body
             if message["type"] == "http.response.start":
-                status, route = message["status"], _route(scope)
+                status = message["status"]
                 message["headers"] = [*message.get("headers", ()), (_HEADER, identity)]
                 # Counted before it is sent, so that no scrape misses an answer that a caller already has.
-                self._metrics.requests(route, status).inc()
-                self._metrics.seconds(route).observe(perf_counter() - started)
+                self._metrics.count_request(_route(scope), status, perf_counter() - started)
             else:
                 body = message.get("body", b"")
             await send(message)

@@ -77,16 +77,19 @@ class Documents:
             kind, _, key = name.partition(":")
             self.shelves[kind].put(key, content)
 
+    def is_stale(self, asked: float) -> bool:
+        return bool(self._identity) and self._as_of < asked - FRESH_SECONDS
+
     def freshen(self) -> float:
         """Starts to read what has changed, if the copy is too old. Returns the time, for `fresh`."""
-        if self._is_stale(asked := time.monotonic()):
+        if self.is_stale(asked := time.monotonic()):
             self._start_reading()
         return asked
 
     async def fresh(self, asked: float | None = None) -> None:
         """Waits for that, but no longer than a visitor can. If the store is away, the copy stands."""
         asked = asked or time.monotonic()
-        while self._is_stale(asked):
+        while self.is_stale(asked):
             self._start_reading()
             if not await asyncio.shield(self._in_time):
                 break
@@ -131,9 +134,6 @@ class Documents:
     def _find(self, name: str) -> tuple[str, bytes]:
         kind, _, key = name.partition(":")
         return name, self.shelves[kind][key]
-
-    def _is_stale(self, asked: float) -> bool:
-        return bool(self._identity) and self._as_of < asked - FRESH_SECONDS
 
     def _start_reading(self) -> asyncio.Task[None]:
         if self._reading is None or self._reading.done():

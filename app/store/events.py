@@ -109,8 +109,8 @@ class Step(NamedTuple):
 
 def visitors_of(session_id: str | None, user_id: str | None) -> list[Visitor]:
     """The session and then the user, of those that are given."""
-    visitors = (Visitor("session", session_id or ""), Visitor("user", user_id or ""))
-    return [visitor for visitor in visitors if visitor.id]
+    session = [Visitor("session", session_id)] if session_id else []
+    return [*session, Visitor("user", user_id)] if user_id else session
 
 
 def digest(*parts: object) -> str:

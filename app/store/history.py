@@ -6,10 +6,10 @@ be repeated, interrupted or replaced at any time.
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from operator import attrgetter, itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -27,6 +27,10 @@ TrainingHistory = Sequence[tuple[str, int | None, str]]
 
 Entry = tuple[int, str, str]
 """The timestamp, item id and type of one event of a history."""
+
+_entry: Callable[[Sequence[Any]], Entry] = itemgetter(
+    *map(Step._fields.index, ("timestamp", "item_id", "type"))
+)
 
 
 class Imported(NamedTuple):
@@ -47,8 +51,14 @@ def encode_imported(history: TrainingHistory, created: int) -> bytes:
 
 def decode_steps(stored: Sequence[StoredHistory]) -> list[Step]:
     """The posted events, oldest first. One that a session and its user both hold appears once."""
-    rows = orjson.loads(b"[%b]" % b",".join(history.steps for history in stored if history.steps))
-    return sorted(dict.fromkeys(map(Step._make, rows)))
+    return list(map(Step._make, _plain_steps(stored)))
+
+
+def _plain_steps(stored: Sequence[StoredHistory]) -> list[Sequence[Any]]:
+    """With no `Step` made of each, which costs more than parsing it."""
+    parts = [history.steps for history in stored if history.steps]
+    rows = orjson.loads(b"[%b]" % b",".join(parts))
+    return sorted(dict.fromkeys(map(tuple, rows)) if len(parts) > 1 else rows)
 
 
 async def read_history(
@@ -56,11 +66,12 @@ async def read_history(
 ) -> list[Entry]:
     """The events of a session, a user or both together, oldest first."""
     stored = await store.histories(visitors, version)
-    steps = decode_steps(stored)
     for history in stored:
         if history.imported:
-            return join(Imported(*orjson.loads(history.imported)), steps, weights)[-MAX_HISTORY:]
-    return list(map(_entry, steps[-MAX_HISTORY:]))
+            return join(Imported(*orjson.loads(history.imported)), decode_steps(stored), weights)[
+                -MAX_HISTORY:
+            ]
+    return list(map(_entry, _plain_steps(stored)[-MAX_HISTORY:]))
 
 
 def join(imported: Imported, steps: list[Step], weights: Weights = USUAL_WEIGHTS) -> list[Entry]:
@@ -72,10 +83,6 @@ def join(imported: Imported, steps: list[Step], weights: Weights = USUAL_WEIGHTS
     timeline += _unclaimed(imported, [step for step in steps if time(step) <= imported.created], weights)
     later = [_entry(step) for step in steps if time(step) > imported.created]
     return sorted(timeline, key=itemgetter(0)) + later
-
-
-def _entry(step: Step) -> Entry:
-    return step.timestamp, step.item_id, step.type
 
 
 def _unclaimed(imported: Imported, steps: list[Step], weights: Weights) -> Iterator[Entry]:

@@ -2,12 +2,14 @@
 
 import secrets
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import orjson
 
 from app.store import redis_scripts as scripts
 from app.store.events import Event
+from app.store.grouping import Grouped
 from app.store.interface import (
     FORMAT,
     Document,
@@ -30,6 +32,9 @@ LOG = f"{PREFIX}log"
 LOGS = {"events": LOG, "exposures": f"{PREFIX}exposures"}
 DOCUMENTS = (f"{PREFIX}documents", f"{PREFIX}revisions")
 
+MOST_READINGS = 32
+"""Requests whose histories are read in one script. Redis serves nobody else meanwhile."""
+
 
 class RedisStore:
     def __init__(self, url: str, retention: Retention, patient: bool = False) -> None:
@@ -38,6 +43,7 @@ class RedisStore:
         self._retention = retention
         self._append = self._redis.register_script(scripts.APPEND)
         self._read_histories = self._calls.prompt_redis.register_script(scripts.READ_HISTORIES)
+        self._readings = Grouped(self._read_together, MOST_READINGS)
         self._read_documents = self._calls.prompt_redis.register_script(scripts.READ_DOCUMENTS)
         self._append_exposures = self._redis.register_script(scripts.APPEND_EXPOSURES)
         self._put_documents = self._redis.register_script(scripts.PUT_DOCUMENTS)
@@ -70,10 +76,7 @@ class RedisStore:
         await self._call(self._redis.xtrim(LOGS[stream], minid=through + 1, approximate=False))
 
     async def histories(self, visitors: Sequence[Visitor], version: str) -> list[StoredHistory]:
-        keys = [_imported_key(version), *map(_history_key, visitors)]
-        names = [history_name(visitor) for visitor in visitors]
-        found = await self._calls.promptly(lambda: self._read_histories(keys, names))
-        return [StoredHistory(*history) for history in found]
+        return await self._readings.submit((visitors, version))
 
     async def put_imported(self, version: str, histories: Mapping[Visitor, bytes]) -> None:
         key, pipeline = _imported_key(version), self._redis.pipeline()
@@ -125,6 +128,18 @@ class RedisStore:
 
     async def aclose(self) -> None:
         await self._calls.aclose()
+
+    async def _read_together(
+        self, readings: list[tuple[Sequence[Visitor], str]]
+    ) -> list[list[StoredHistory]]:
+        keys, names = [], []
+        for visitors, version in readings:
+            for name in map(history_name, visitors):
+                keys += [f"{PREFIX}{name}", _imported_key(version)]
+                names.append(name)
+        found = await self._calls.promptly(lambda: self._read_histories(keys, names))
+        histories = map(StoredHistory, found[::2], found[1::2])
+        return [list(islice(histories, len(visitors))) for visitors, _ in readings]
 
     def _describe(self, events: Sequence[Event], place: Callable[[str], int]) -> dict[str, Any]:
         """The batch as append.lua reads it. Long numbers go as text, which Lua would otherwise round."""

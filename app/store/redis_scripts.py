@@ -4,12 +4,12 @@ from importlib.resources import files
 
 APPEND = files("app.store").joinpath("append.lua").read_text()
 
-# Joining the steps in Redis spares the client from parsing a reply for each.
+# Joining the steps in Redis spares the client from parsing a reply for each. Each name has two keys.
 READ_HISTORIES = """
     local found = {}
     for i, name in ipairs(ARGV) do
-      local steps = table.concat(redis.call('ZRANGE', KEYS[i + 1], 0, -1), ',')
-      table.insert(found, {steps, redis.call('HGET', KEYS[1], name)})
+      found[2 * i - 1] = table.concat(redis.call('ZRANGE', KEYS[2 * i - 1], '0', '-1'), ',')
+      found[2 * i] = redis.call('HGET', KEYS[2 * i], name)
     end
     return found"""
 

@@ -4,8 +4,9 @@ from contextlib import ExitStack
 import pytest
 
 from app.engine.query import Query
-from app.waiting_line import OverloadedError, WaitingLine
+from app.waiting_line import BATCH, OverloadedError, WaitingLine
 from app.workers.pacing import RETRY_SECONDS, Pace
+from tests.servers import PATIENCE_SECONDS
 
 pytestmark = pytest.mark.anyio
 
@@ -47,6 +48,27 @@ async def test_cancelled_queries_are_not_ranked_and_hold_up_no_other(line, ranke
         served.cancel()
     assert (await last).ranking == 19
     assert ranked == [19]
+
+
+async def test_queries_that_come_a_turn_of_the_loop_apart_are_ranked_together():
+    line = WaitingLine(lambda queries: [len(queries)] * len(queries))
+    waiting = []
+    for _ in range(BATCH):
+        waiting += join(line, [1])
+        await asyncio.sleep(0)
+    assert [served.ranking for served in await asyncio.gather(*waiting)] == [BATCH] * BATCH
+
+
+async def test_a_batch_waits_for_a_query_on_its_way_but_not_for_ever(line, ranked, monkeypatch):
+    with line.keeping_a_place():
+        await asyncio.gather(*join(line, [1]))
+    monkeypatch.setattr("app.waiting_line.HOLD_SECONDS", PATIENCE_SECONDS)
+    with line.keeping_a_place():
+        waiting = join(line, [2])
+        await asyncio.sleep(0.01)
+    assert ranked == [1]
+    await asyncio.wait_for(asyncio.gather(*waiting, *join(line, [3])), PATIENCE_SECONDS / 2)
+    assert ranked == [1, 2, 3]
 
 
 async def test_a_long_line_has_no_room_until_it_has_moved(line):

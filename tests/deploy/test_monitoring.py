@@ -115,7 +115,7 @@ def test_a_service_has_every_metric_that_is_named_and_the_page_names_them_all(mo
         server.recommend(user_id="u7")
         families = text_string_to_metric_families(server.keyless.get("/metrics").text)
     names = {sample.name for family in families for sample in family.samples}
-    served = {re.sub("_(bucket|count|sum)$", "", name) for name in names if not name.endswith("_created")}
+    served = {re.sub("_(bucket|count|sum)$", "", name) for name in names}
     assert metrics_named_in(PAGE) == served
     assert metrics_named_in(ALERTS) | metrics_named_in(DASHBOARD) <= served
 

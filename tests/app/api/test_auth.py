@@ -50,7 +50,7 @@ ACCESS = {
 
 def every_route():
     """From the application itself, as its OpenAPI document leaves some out."""
-    for route in iter_route_contexts(app._app.routes):
+    for route in iter_route_contexts(app._app._app.routes):
         for method in sorted((route.methods or {"GET"}) - {"HEAD"}):
             yield f"{method} {route.path_format}"
 

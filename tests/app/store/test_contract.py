@@ -74,6 +74,15 @@ async def test_odd_ids_stay_distinct_and_unchanged(store):
         assert await items_of(store, [Visitor("user", name)], "v1") == []
 
 
+async def test_histories_that_are_asked_for_at_once_each_reach_their_own_caller(store):
+    await store.append([event(f"i{n}", session_id=f"s{n}") for n in range(70)])
+    for version in "01":
+        await store.put_imported(version, {USER: encode_imported([(f"from {version}", 1, "view")], 1)})
+    asked = [items_of(store, [Visitor("session", f"s{n}"), *[USER][: n % 3]], f"{n % 2}") for n in range(70)]
+    expected = [[f"i{n}", *[f"from {n % 2}"][: n % 3]] for n in range(70)]
+    assert await asyncio.gather(*asked) == expected
+
+
 async def test_logging_in_gives_the_user_the_session_but_not_the_reverse(store):
     await store.append([event("old", 1, session_id=None, user_id="u"), event("anonymous", 2)])
     await store.append([event("login", 3, user_id="u")])
