@@ -92,7 +92,9 @@ class LiveCatalogue:
         return self._filed.titles[entry] or None
 
     def has(self, entry: int) -> bool:
-        """Whether the version or a change lists it, and it has not been deleted."""
+        """Whether the version or a change lists it, and it has not been deleted. It may be UNKNOWN."""
+        if entry == UNKNOWN:
+            return False
         return bool(self.is_put[entry]) or (entry < len(self._vocabulary) and entry not in self._changes)
 
     def entries_after(self, id: str | None) -> Iterator[int]:

@@ -14,14 +14,14 @@ from app.visitors import Visitor
 POSTED_FIELDS = ("item_id", "type", "session_id", "user_id", "event_id", "value", "recommendation_id")
 EXPOSED_FIELDS = ("recommendation_id", "experiment_id", "arm", "items")
 
-Json = dict[str, Any]
 
-
-async def export_visitor(visitor: Visitor, store: Store, release: Release, settings: Settings) -> Json:
+async def export_visitor(
+    visitor: Visitor, store: Store, release: Release, settings: Settings
+) -> dict[str, Any]:
     """In the shape of `Export`."""
     sessions = await sessions_of(store, settings, visitor)
 
-    async def own(stream: Stream, fields: tuple[str, ...]) -> list[Json]:
+    async def own(stream: Stream, fields: tuple[str, ...]) -> list[dict[str, Any]]:
         return [
             {name: row[name] for name in fields} | {"timestamp": _time(row["timestamp"])}
             for row in await rows_of(store, settings, stream, visitor, sessions)
@@ -40,7 +40,7 @@ async def export_visitor(visitor: Visitor, store: Store, release: Release, setti
     }
 
 
-def _remembered(visitor: Visitor, release: Release) -> list[Json]:
+def _remembered(visitor: Visitor, release: Release) -> list[dict[str, Any]]:
     known = release.engine.knowledge
     memory, owner = known.memories.stored, owner_hash(known.manifest.salt, visitor)
     rows = [] if owner in known.memories.erased else (memory.owners == owner).nonzero()[0].tolist()

@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from app.api.errors import describe
 from app.api.schemas.items import PutItem
-from app.bundle.vocabulary import UNKNOWN
 from app.catalogue.items import Change, Item
 from app.catalogue.live import LiveCatalogue
 from app.catalogue.values import plain
@@ -38,7 +37,7 @@ def compare(filed: pl.DataFrame, served: LiveCatalogue, shelf: Shelf) -> Differe
     for entry, (id, title, attributes) in zip(entries.tolist(), filed.iter_rows(), strict=True):
         # This takes the availability out of the attributes.
         said = NOTHING.then(Change(title or None, None, orjson.loads(attributes)))
-        is_new = entry == UNKNOWN or not served.has(entry)
+        is_new = not served.has(entry)
         change = _news(said, Item() if is_new else served.item(entry))
         if Change.decode(shelf[id]).is_missing:
             change = replace(change, available=said.available is not False)

@@ -72,7 +72,7 @@ def _titles(catalogue: LiveCatalogue, ids: list[str]) -> Response:
 
 def _shown(position: int, event: Event, catalogue: LiveCatalogue, weights: Weights) -> LatestEvent:
     (entry,) = catalogue.entries([event.item_id]).tolist()
-    is_known = entry != UNKNOWN and catalogue.has(entry)
+    is_known = catalogue.has(entry)
     return LatestEvent(
         received=datetime_of(position),
         timestamp=datetime_of(event.timestamp),

@@ -9,7 +9,6 @@ from app.api.answers import Json
 from app.api.context import AdminCaller, Context, DirectRoute, ServerCaller, WorkerContext
 from app.api.errors import ApiError, json_response
 from app.api.schemas.items import CatalogueItem, CataloguePage, ItemsQuery, ItemsRequest, Updated
-from app.bundle.vocabulary import UNKNOWN
 from app.catalogue.items import DELETED
 from app.catalogue.live import LiveCatalogue
 from app.item_edits import edits
@@ -43,7 +42,7 @@ async def list_items(
 async def get_item(id: str, caller: ServerCaller, context: WorkerContext) -> Response:
     catalogue = await _catalogue(context)
     (entry,) = catalogue.entries([id]).tolist()
-    if entry == UNKNOWN or not catalogue.has(entry):
+    if not catalogue.has(entry):
         raise ApiError(404, "not_found", "The catalogue has no such item.")
     return json_response(_shown(catalogue, entry))
 
