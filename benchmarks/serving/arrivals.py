@@ -7,7 +7,7 @@ import socket
 import time
 from collections import deque
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from select import select
 from urllib.parse import urlsplit
 
@@ -22,9 +22,16 @@ CONNECTIONS = 64
 
 
 class _Connection:
-    def __init__(self, connected: socket.socket) -> None:
-        self._socket, self._parser = connected, HttpResponseParser(self)
-        self.fileno = connected.fileno
+    def __init__(self, address: tuple[str | None, int]) -> None:
+        self._address = address
+        self._open()
+
+    def _open(self) -> None:
+        self._socket, self._parser = socket.create_connection(self._address), HttpResponseParser(self)
+        self.fileno, self._is_kept = self._socket.fileno, True
+
+    def close(self) -> None:
+        self._socket.close()
 
     def send(self, request: bytes, due: float) -> None:
         self.due, self._is_answered = due, False
@@ -35,12 +42,15 @@ class _Connection:
         if not (data := self._socket.recv(2**16)):
             raise ConnectionError("The service closed a connection.")
         self._parser.feed_data(data)
+        if not self._is_kept:  # The answer said `Connection: close`.
+            self.close()
+            self._open()
         return self._is_answered
 
     def on_message_complete(self) -> None:
         if (status := self._parser.get_status_code()) != 200:
             raise ConnectionError(f"The service answered {status}.")
-        self._is_answered = True
+        self._is_answered, self._is_kept = True, self._parser.should_keep_alive()
 
 
 def post(url: str, bodies: Sequence[object], rate: float) -> np.ndarray:
@@ -52,8 +62,7 @@ def post(url: str, bodies: Sequence[object], rate: float) -> np.ndarray:
     with ExitStack() as stack:
         free: deque[_Connection] = deque()
         for _ in range(CONNECTIONS):
-            connected = stack.enter_context(socket.create_connection((address.hostname, address.port or 80)))
-            free.append(_Connection(connected))
+            free.append(stack.enter_context(closing(_Connection((address.hostname, address.port or 80)))))
             time.sleep(0.002)  # Opened all at once, they would go to whichever worker woke first.
         gaps = np.random.default_rng(0).exponential(1 / rate, len(requests))
         schedule = deque(zip(requests, (time.perf_counter() + gaps.cumsum()).tolist(), strict=True))
