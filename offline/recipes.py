@@ -9,6 +9,7 @@ import numpy as np
 from app.bundle.manifest import Reach
 from offline.data.sequences import Sequences
 from offline.settings import (
+    MOST_DENSE_ROWS,
     Binary,
     ContrastSettings,
     GraphSettings,
@@ -49,11 +50,13 @@ def default(sequences: Sequences) -> Recipe:
         learning_rate=schedule.learning_rate * (1 + 0.65 * scarcity),
         weight_decay=schedule.weight_decay * (1 + scarcity),
     )
+    # In a large catalogue a batch's items share few users, and each user brings a sample of items.
+    graph = GraphSettings() if items <= MOST_DENSE_ROWS else GraphSettings(users=3)
     return Recipe(
         RuelSettings(
             TransformerSettings(dropout), patient, replace(loss, later_share=0.25 + 0.15 * scarcity)
         ),
-        IssrSettings(GruSettings(dropout), schedule.times(0.6 + 0.3 * sparsity), loss),
+        IssrSettings(GruSettings(dropout), schedule.times(0.6 + 0.3 * sparsity), loss, graph),
     )
 
 

@@ -8,6 +8,9 @@ from app.bundle.manifest import Reach
 Branch = Literal["bipartite", "cooccurrence", "residual"]
 Fusion = Literal["scaled", "sum", "mean", "concatenation", "gate"]
 
+MOST_DENSE_ROWS = 50_000
+"""Up to this many items, a training step may pass over them all. Past it, a step meets only its own."""
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -80,6 +83,9 @@ class GraphSettings:
     branches: tuple[Branch, ...] = ("bipartite", "cooccurrence", "residual")
     fusion: Fusion = "scaled"
     neighbours: int = 10
+    """How many items are drawn for an item, or for a user."""
+    users: int = 10
+    """How many users are drawn for an item."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """ISSR's inter-sequence encoder (its figure 3): item vectors from two graphs and a residual.
 
 Where we differ from the paper: a user node is known by its items, since most visitors are never seen in
-training. A learned embedding, if there is one, adds to that.
+training. A learned embedding, if there is one, adds to that. In a large catalogue the neighbours are read
+but not taught, since a batch has some hundred thousand of them.
 """
 
 from collections.abc import Callable
@@ -69,12 +70,14 @@ class Convolution(nn.Module):
 class Bipartite(nn.Module):
     """GCN_B, two hops: items to the users who had them, and those users to this item."""
 
-    def __init__(self, sequences: Sequences, width: int, samples: int, users: nn.Embedding | None) -> None:
+    def __init__(
+        self, sequences: Sequences, width: int, settings: GraphSettings, users: nn.Embedding | None
+    ) -> None:
         super().__init__()
         first, shape = sequences.is_first_visit, (len(sequences), sequences.item_count)
         visits = count_matrix(sequences.sequence_of[first], sequences.items[first], shape)
-        self.items_of_user = Neighbours(visits, samples)
-        self.users_of_item = Neighbours(visits.T.tocsr(), samples)
+        self.items_of_user = Neighbours(visits, settings.neighbours)
+        self.users_of_item = Neighbours(visits.T.tocsr(), settings.users)
         self.users, self.user_hop = users, nn.Sequential(nn.Linear(width, width), nn.Tanh())
         self.convolution = Convolution(width)
 
@@ -114,7 +117,7 @@ class GraphEncoder(nn.Module):
     ) -> None:
         super().__init__()
         branches: dict[Branch, Callable[[], nn.Module]] = {
-            "bipartite": lambda: Bipartite(sequences, width, settings.neighbours, users),
+            "bipartite": lambda: Bipartite(sequences, width, settings, users),
             "cooccurrence": lambda: Cooccurrence(sequences, width, settings.neighbours),
             "residual": lambda: Residual(width),
         }
@@ -126,8 +129,9 @@ class GraphEncoder(nn.Module):
     def forward(self, items: Tensor) -> Tensor:
         """[n] items to [n, d] vectors x_v."""
         e, gain = self.embedding(items), self.fusion.gain
+        table = self.embedding.weight.detach() if self.embedding.sparse else self.embedding.weight
 
         def pool(neighbours: Tensor, shares: Tensor) -> Tensor:
-            return mean(self.embedding.weight, neighbours, gain * shares)
+            return mean(table, neighbours, gain * shares)
 
         return self.fusion(e, [branch(items, gain * e, pool) for branch in self.branches.values()])

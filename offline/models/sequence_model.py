@@ -6,7 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from offline.settings import MOST_DENSE_ROWS
+
 EMBEDDING_SCALE = 0.02
+TABLE_CHUNK = 8192
 
 HIDDEN = -1e4
 """A logit that a softmax gives no weight. It is finite, so that a row of them yields no NaN."""
@@ -19,7 +22,9 @@ def pick(x: Tensor, positions: Tensor) -> Tensor:
 
 
 def embedding(count: int, width: int, scale: float = EMBEDDING_SCALE) -> nn.Embedding:
-    return nn.Embedding.from_pretrained(torch.randn(count, width) * scale, freeze=False)
+    """A large one has sparse gradients."""
+    weights = torch.randn(count, width).mul_(scale)
+    return nn.Embedding.from_pretrained(weights, freeze=False, sparse=count > MOST_DENSE_ROWS)
 
 
 class SequenceModel(nn.Module):
@@ -69,8 +74,18 @@ class SequenceModel(nn.Module):
         return self.encoder(vectors, last)
 
     def table(self) -> Tensor:
-        """[items, d] every item's vector."""
-        return self.items(torch.arange(self.item_count, device=self.device))
+        """[items, d] every item's vector. A plain embedding is not copied."""
+        if isinstance(self.items, nn.Embedding):
+            return self.items.weight.detach()
+        return self.table_of(torch.arange(self.item_count, device=self.device))
+
+    @torch.no_grad()
+    def table_of(self, items: Tensor) -> Tensor:
+        """[n] items to [n, d], a chunk at a time: a graph encoder gathers hundreds of neighbours for each."""
+        table = self.items(items[:1]).repeat(len(items), 1)
+        for rows, chunk in zip(table.split(TABLE_CHUNK), items.split(TABLE_CHUNK), strict=True):
+            rows.copy_(self.items(chunk))
+        return table
 
     def pad(self, histories: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
         """The histories' latest items [B, L], padded on the right, and the last real position of each [B]."""

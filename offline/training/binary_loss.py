@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from offline.data.sequences import Sequences
 from offline.models.sequence_model import SequenceModel
 from offline.settings import Binary
+from offline.training.softmax_loss import places
 from offline.training.windows import Windows, sliding
 
 
@@ -27,8 +28,8 @@ class BinaryLoss:
         ends = sequences.bounds[users + 1, None]
         positives = sequences.items[np.minimum(following, ends - 1)]
         negatives = torch.randint(sequences.item_count, (len(users), self.settings.negatives)).numpy()
-        pairs = self._pairs(users[:, None], negatives)
-        counted = np.c_[following < ends, self.visits[self.visits[:-1].searchsorted(pairs)] != pairs]
+        _, is_visited = places(self._pairs(users[:, None], negatives), self.visits)
+        counted = np.c_[following < ends, ~is_visited]
 
         inputs, targets = self.model.inputs_and_targets(
             tensor(sequences.items[batch.positions()]).long(), tensor(np.c_[positives, negatives])

@@ -17,7 +17,7 @@ from offline.models.sequence_model import SequenceModel, embedding
 from offline.models.session_selector import SessionSelector
 from offline.models.transformer import Transformer
 from offline.progress import stage
-from offline.settings import ContrastSettings, RuelSettings
+from offline.settings import ContrastSettings, RuelSettings, TransformerSettings
 from offline.training.joint_loss import JointLoss, Retriever
 from offline.training.rankers import fit_selector
 from offline.training.softmax_loss import Predictor, SoftmaxLoss, unchanged
@@ -35,19 +35,26 @@ class TrainedRuel:
 
 
 def train_ruel(task: Task, settings: RuelSettings) -> TrainedRuel:
-    count, transformer = task.teaching.item_count, settings.transformer
-    model = SequenceModel(
-        embedding(count, transformer.width), Transformer(transformer), count, transformer.window
-    )
     if settings.contrast:
-        return _contrast_first(task, settings, settings.contrast, model)
-    return _next_item_first(task, settings, model)
+        return _contrast_first(task, settings, settings.contrast)
+    return _next_item_first(task, settings)
 
 
-def _next_item_first(task: Task, settings: RuelSettings, model: SequenceModel) -> TrainedRuel:
-    """The encoder learns alone. The selector is then fitted to it, on held-out cases."""
+def train_transformer(task: Task, settings: RuelSettings) -> SequenceModel:
+    model = _untrained(task.teaching.item_count, settings.transformer)
     loss = SoftmaxLoss(model, task.teaching, settings.loss, task.serving.exclude_seen)
     task.trainer.fit("RUEL's encoder", model, loss, settings.schedule, partial(task.rank_quality, model))
+    return model
+
+
+def _untrained(item_count: int, settings: TransformerSettings) -> SequenceModel:
+    items = embedding(item_count, settings.width)
+    return SequenceModel(items, Transformer(settings), item_count, settings.window)
+
+
+def _next_item_first(task: Task, settings: RuelSettings) -> TrainedRuel:
+    """The encoder learns alone. The selector is then fitted to it, on held-out cases."""
+    model = train_transformer(task, settings)
     encoder = export_encoder(model, task.owners)
     encoded, memory = _remember(task, settings, model)
     with stage("RUEL's selector and predictor"):
@@ -57,11 +64,10 @@ def _next_item_first(task: Task, settings: RuelSettings, model: SequenceModel) -
     )
 
 
-def _contrast_first(
-    task: Task, settings: RuelSettings, stages: ContrastSettings, model: SequenceModel
-) -> TrainedRuel:
+def _contrast_first(task: Task, settings: RuelSettings, stages: ContrastSettings) -> TrainedRuel:
     """The paper's section 5.3.4: contrast, an index that stays fixed, and then both losses together."""
     sequences, trainer, width = task.teaching, task.trainer, settings.transformer.width
+    model = _untrained(sequences.item_count, settings.transformer)
     contrast = MomentumContrast(model, width, stages, trainer.generator)
     first_stage = settings.schedule.times(stages.first_stage)
     trainer.fit("RUEL's contrastive stage", contrast, JointLoss(contrast, sequences), first_stage)
@@ -90,6 +96,6 @@ def _remember(task: Task, settings: RuelSettings, model: SequenceModel) -> tuple
         whole = task.holdout.whole
         is_wanted = (whole.lengths > 1) & (np.arange(len(whole)) < task.remembered)
         kept = whole.prefixes(latest_lengths(whole, whole.lengths * is_wanted, settings.most_rows))
-        states = encode_positions(model, task.lending.table(model.eval().table().numpy(force=True)), kept)
+        states = encode_positions(model, task.lending.table(model.table().numpy(force=True)), kept)
         encoded = EncodedSequences(kept, task.owners, states, by_session=settings.contrast is not None)
         return encoded, encoded.memory(task.holdout.training.lengths)[0]

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from app.learning.edges import ranges
 from offline.data.sequences import Sequences
 from offline.models.sequence_model import HIDDEN, SequenceModel
-from offline.settings import Softmax
+from offline.settings import MOST_DENSE_ROWS, Softmax
 from offline.training.windows import Windows, epochs
 
 LATER_STEPS = (2, 5)
@@ -20,6 +20,12 @@ Predictor = Callable[[Tensor, np.ndarray], Tensor]
 
 def unchanged(states: Tensor, sequences: np.ndarray) -> Tensor:
     return states
+
+
+def places(values: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each value stands in a sorted array, and whether it is there at all."""
+    at = among[:-1].searchsorted(values)
+    return at, among[at] == values
 
 
 def later_positions(sequences: Sequences, positions: np.ndarray) -> np.ndarray:
@@ -49,6 +55,7 @@ class SoftmaxLoss:
         chances = (weights * (settings.negatives or np.inf) / weights.sum()).clip(max=1)
         self.draws = int(chances.sum().round(6))
         self.chances = torch.from_numpy(chances * self.draws / chances.sum())
+        self.fixed_line = self._line_up() if sequences.item_count > MOST_DENSE_ROWS else None
 
     def batches(self, positions: int, generator: np.random.Generator) -> Iterator[Windows]:
         return epochs(self.sequences, self.teaches, self.model.window, positions, generator)
@@ -80,13 +87,17 @@ class SoftmaxLoss:
         """The items to score against, and the log of how many items each stands for.
 
         Evenly spaced points fall on the items' chances, laid end to end in a random order. That draws no
-        item twice and always as many, and a CPU kernel is compiled anew for every size that it meets.
+        item twice and always as many, and a CPU kernel is compiled anew for every size that it meets. A large
+        catalogue keeps one order, so that only the points move.
         """
-        order = torch.randperm(len(self.chances))
-        ends = self.chances[order].cumsum(0)
+        order, ends = self.fixed_line or self._line_up()
         points = torch.rand(()) + torch.arange(self.draws, dtype=ends.dtype)
         rivals = order[torch.searchsorted(ends, points, right=True)].sort().values
         return rivals.numpy(), -self.chances[rivals].log().float().numpy()
+
+    def _line_up(self) -> tuple[Tensor, Tensor]:
+        order = torch.randperm(len(self.chances))
+        return order, self.chances[order].cumsum(0)
 
     def _no_rivals(self, batch: Windows, items: np.ndarray, rivals: np.ndarray) -> Tensor:
         """[B, L, rivals] the target itself and, if they are skipped, the items seen before it."""
@@ -95,12 +106,9 @@ class SoftmaxLoss:
         origins = self.sequences.starts[self.sequences.sequence_of[batch.starts]]
         spans = batch.starts + batch.lengths + 1 - origins
         positions, windows = ranges(origins, spans), np.arange(len(spans)).repeat(spans)
-        # One column past the rivals takes the other items.
-        columns = np.full(self.sequences.item_count, len(rivals))
-        columns[rivals] = np.arange(len(rivals))
-        first = self.sequences.is_first_visit[positions]
-        positions, windows = positions[first], windows[first]
-        since = np.full((len(spans), len(rivals) + 1), items.shape[1], np.int16)
-        since[windows, columns[self.sequences.items[positions]]] = positions - batch.starts[windows]
+        columns, is_rival = places(self.sequences.items[positions], rivals)
+        first = is_rival & self.sequences.is_first_visit[positions]
+        since = np.full((len(spans), len(rivals)), items.shape[1], np.int16)
+        since[windows[first], columns[first]] = (positions - batch.starts[windows])[first]
         steps = np.arange(1, items.shape[1], dtype=np.int16)
-        return self.model.tensor(since[:, None, :-1] <= steps[:, None])
+        return self.model.tensor(since[:, None] <= steps[:, None])

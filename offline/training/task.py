@@ -14,11 +14,11 @@ from offline.data.sequences import Sequences
 from offline.export.item_graph import build_item_graph
 from offline.export.lending import Lending
 from offline.models.sequence_model import SequenceModel
-from offline.settings import Recipe
+from offline.settings import MOST_DENSE_ROWS, Recipe
 from offline.training.cases import FEWEST_CASES, Cases, excluded_cells, winnable_cases
 from offline.training.checkpoints import Checkpoints
 from offline.training.hardware import mixed_precision, prepare
-from offline.training.softmax_loss import Predictor, later_positions, unchanged
+from offline.training.softmax_loss import Predictor, later_positions, places, unchanged
 from offline.training.trainer import Trainer
 
 CHECK_CASES = 3_000
@@ -88,17 +88,26 @@ class Task:
 
     @torch.no_grad()
     def rank_quality(self, model: SequenceModel, predict: Predictor = unchanged) -> float:
-        """NDCG with no cut-off, which is less noisy than at 10. It is level if there are too few cases."""
+        """NDCG with no cut-off, which is less noisy than at 10. It is level if there are too few cases.
+
+        In a large catalogue, a target is ranked among the most popular items and the cases' own.
+        """
         if len(self.cases) < FEWEST_CASES:
             return 0.0
-        table, ranks = model.table(), []
-        targets = model.targets.weight if model.targets else table
-        for chunk in next(self.cases.chunks(CHECK_CASES)).chunks(CHECK_BATCH):
-            items, last = model.pad([context.history for context in chunk.contexts])
+        cases, ranks = next(self.cases.chunks(CHECK_CASES)), []
+        popular = np.argsort(-self.graph.popularity[:, 0], kind="stable")[:MOST_DENSE_ROWS]
+        windows = [context.history[-model.window :] for context in cases.contexts]
+        field = np.unique(np.concatenate([popular, cases.targets, *windows]))
+        table = model.table_of(model.tensor(field))
+        targets = model.targets(model.tensor(field)) if model.targets else table
+        for chunk in cases.chunks(CHECK_BATCH):
+            items, last = model.pad([field.searchsorted(c.history[-model.window :]) for c in chunk.contexts])
             with mixed_precision(model.device):
                 queries = predict(model.states(table[items], chunk.sequences, last), chunk.sequences)
             logits = queries.float() @ targets.T
-            logits[excluded_cells(chunk.contexts)] = -torch.inf
-            beaten = logits < logits[np.arange(len(chunk)), chunk.targets, None]
+            rows, excluded = excluded_cells(chunk.contexts)
+            columns, is_ranked = places(excluded, field)
+            logits[rows[is_ranked], columns[is_ranked]] = -torch.inf
+            beaten = logits < logits[np.arange(len(chunk)), field.searchsorted(chunk.targets), None]
             ranks.append((~beaten).sum(1))  # Counted this way, the NaN of a diverged model ranks last.
         return float((1 / torch.log2(1 + torch.cat(ranks))).mean())

@@ -1,8 +1,10 @@
 """The training loop of every sequence encoder."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, Protocol
 
@@ -16,6 +18,7 @@ from offline.settings import Schedule
 from offline.training.checkpoints import Checkpoints
 from offline.training.hardware import mixed_precision
 from offline.training.muon import Muon
+from offline.training.row_rmsprop import RowRmsprop
 from offline.training.windows import Windows
 
 WARM_UP_STEPS = 30
@@ -49,7 +52,7 @@ class Trainer:
         validate: Callable[[], float] = lambda: 0,
     ) -> None:
         """Leave `module` with the weights that validated best: the latest, if some are level."""
-        positions = len(loss.sequences.followed(1))
+        positions = int((loss.sequences.lengths - 1).clip(0).sum())
         leg_steps = max(1, round(schedule.epochs * positions / schedule.batch_positions / LEGS))
         optimisers = _optimisers(module.to(self.device), schedule)
         parts: list[nn.Module | torch.optim.Optimizer] = [module, *optimisers]
@@ -77,12 +80,15 @@ class Trainer:
                     self._step(optimisers, rate)
                     advance()
                 module.eval()
-                if (score := validate()) >= progress["best_score"]:
-                    progress |= {"best_score": score, "best": deepcopy(module.state_dict())}
+                if is_best := (score := validate()) >= progress["best_score"]:
+                    # Not yet a copy, so the weights are saved once and the former best are freed first.
+                    progress |= {"best_score": score, "best": module.state_dict()}
                 progress |= {"legs": progress["legs"] + 1, "generator": self.generator.bit_generator.state}
                 if self.checkpoints:
                     states = [part.state_dict() for part in parts]
                     self.checkpoints.save(title, module, progress | {"parts": states})
+                if is_best:
+                    progress["best"] = deepcopy(progress["best"])
         module.eval().load_state_dict(progress["best"])
         module.zero_grad()
         self._reseed()
@@ -106,11 +112,17 @@ def _rates(schedule: Schedule, steps: int) -> np.ndarray:
 
 
 def _optimisers(module: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
-    """Muon, if it is asked for, takes the layers' matrices. Adam takes the rest."""
+    """Muon, if it is asked for, takes the layers' matrices. Adam takes the rest, but for sparse tables."""
     layers = [layer for layer in module.modules() if isinstance(layer, nn.Linear | nn.GRU)]
-    matrices = [p for layer in layers for p in layer.parameters() if p.ndim == 2 and len(p) > 1]
-    taken = dict.fromkeys(p for p in matrices if p.requires_grad and schedule.optimiser == "muon")
-    rest = [p for p in module.parameters() if p.requires_grad and p not in taken]
-    rate, decay = schedule.learning_rate, schedule.weight_decay
-    adam = torch.optim.AdamW(rest, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
-    return [Muon(taken, rate, decay), adam] if taken else [adam]
+    matrices = {p for layer in layers for p in layer.parameters() if p.ndim == 2 and len(p) > 1}
+    tables = {layer.weight for layer in module.modules() if isinstance(layer, nn.Embedding) and layer.sparse}
+    adam = partial(torch.optim.AdamW, betas=(0.9, 0.98), fused=True)
+    shares: dict[Callable[..., torch.optim.Optimizer], list[nn.Parameter]] = defaultdict(list)
+    for parameter in module.parameters():
+        if parameter.requires_grad:
+            by_muon = parameter in matrices and schedule.optimiser == "muon"
+            shares[RowRmsprop if parameter in tables else Muon if by_muon else adam].append(parameter)
+    return [
+        optimiser(share, lr=schedule.learning_rate, weight_decay=schedule.weight_decay)
+        for optimiser, share in shares.items()
+    ]
