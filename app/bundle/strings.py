@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +25,14 @@ class Strings:
         return len(self.bounds) - 1
 
     def __iter__(self) -> Iterator[str]:
-        return map(self.__getitem__, range(len(self)))
+        data, bounds = self._views
+        return (str(data[start:end], "utf-8") for start, end in pairwise(bounds))
 
     def __getitem__(self, index: int) -> str:
-        return self.data[self.bounds[index] : self.bounds[index + 1]].tobytes().decode()
+        data, bounds = self._views
+        return str(data[bounds[index] : bounds[index + 1]], "utf-8")
+
+    @cached_property
+    def _views(self) -> tuple[memoryview, memoryview]:
+        """These are quicker to index than the arrays."""
+        return self.data.data, self.bounds.data

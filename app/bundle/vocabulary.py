@@ -32,7 +32,9 @@ class Vocabulary:
         """The row of each id, or UNKNOWN."""
         hashes = _hash(ids)
         slots = self.hashes[:-1].searchsorted(hashes)
-        return np.where(self.hashes[slots] == hashes, self.hash_rows[slots], UNKNOWN)
+        rows = self.hash_rows[slots]
+        rows[self.hashes[slots] != hashes] = UNKNOWN
+        return rows
 
     def ids(self, rows: Iterable[int]) -> list[str]:
         return [self.texts[row] for row in rows]

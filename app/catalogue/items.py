@@ -28,7 +28,7 @@ class Item(NamedTuple):
 
     def attribute(self, name: str) -> Any:
         """By its plain name."""
-        return next((value for given, value in self.attributes.items() if plain(given) == name), None)
+        return value_of(name, self.attributes)
 
     def shown(self, names: Container[str]) -> dict[str, Any]:
         """The attributes that have these plain names."""
@@ -60,30 +60,47 @@ class Change:
         if later.is_deleted:
             # The names stay, so that every worker goes on knowing them, however late it starts.
             return replace(later, attributes=dict.fromkeys(self.attributes))
+        available = later.availability
         return Change(
             title=self.title if later.title is None else later.title,
-            available=self.available if later.availability is None else later.availability,
+            available=self.available if available is None else available,
             attributes=_merged(self.attributes, later.attributes),
             ignores_file=self.ignores_file,
-            is_missing=self.is_missing if later.availability is None else later.is_missing,
+            is_missing=self.is_missing if available is None else later.is_missing,
         )
 
     def applied_to(self, filed: Item) -> Item:
-        if self.is_deleted:
-            return Item(available=False)
-        base = Item() if self.ignores_file else filed
-        now = Change(*base).then(self)
-        attributes = {name: value for name, value in now.attributes.items() if value is not None}
-        return Item(now.title or None, bool(now.available), attributes)
+        merged = _merged({} if self.ignores_file else filed.attributes, self.attributes)
+        attributes = {name: value for name, value in merged.items() if value is not None}
+        return Item(self.title_over(filed.title), self.leaves_available(filed.available), attributes)
+
+    def title_over(self, filed: str | None) -> str | None:
+        return filed if self.title is None and not self.ignores_file else self.title or None
+
+    def leaves_available(self, filed: bool) -> bool:
+        said = self.availability
+        return not self.is_deleted and ((filed or self.ignores_file) if said is None else said)
 
     @property
     def availability(self) -> bool | None:
         """As the field gives it, or else the attribute."""
-        said = Item(attributes=self.attributes).attribute(AVAILABLE)
-        return text_of(said) not in NO if self.available is None and said is not None else self.available
+        return availability_in(self.attributes) if self.available is None else self.available
 
 
 DELETED = Change(is_deleted=True, ignores_file=True)
+
+
+def value_of(name: str, attributes: Attributes) -> Any:
+    """By its plain name."""
+    for given in attributes:
+        if plain(given) == name:
+            return attributes[given]
+    return None
+
+
+def availability_in(attributes: Attributes) -> bool | None:
+    said = value_of(AVAILABLE, attributes)
+    return said if said is None or isinstance(said, bool) else text_of(said) not in NO
 
 
 def _merged(earlier: Attributes, later: Attributes) -> dict[str, Any]:

@@ -36,8 +36,7 @@ def members(value: Any) -> list[Scalar]:
     if isinstance(value, list):
         return [member for each in value for member in members(each)]
     if isinstance(value, str):
-        parts = [value, *value.split(SEPARATOR)] if SEPARATOR in value else [value]
-        return [part for part in parts if part.strip()]
+        return list(filter(str.strip, [value, *value.split(SEPARATOR)] if SEPARATOR in value else [value]))
     return [] if value is None or isinstance(value, dict) else [value]
 
 

@@ -1,11 +1,10 @@
 """Finding items by words of their title or id.
 
-The catalogue belongs to the event loop's thread, so the work is done there, a slice at a time.
+The catalogue belongs to the event loop's thread, so the work is done there, a block at a time.
 """
 
 import asyncio
 import unicodedata
-from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from weakref import WeakKeyDictionary
@@ -17,28 +16,36 @@ from app.catalogue.live import LiveCatalogue
 from app.engine.engine import Engine
 from app.store.documents import Shelf
 
-READ_SLICE = 200
-SCAN_SLICE = 5_000
-"""Another request waits for one slice at most."""
+BLOCK = 1_000
+"""Entries. Another request waits for one block at most."""
 
 
 @dataclass
 class _Index:
     changes: int
     """How many of the shelf's it has seen."""
-    lines: list[str] = field(default_factory=list)
-    """The folded title and id of each entry."""
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    blocks: dict[int, bytes] = field(default_factory=dict)
+    """By its first entry, a line for each with its folded title and id."""
+    entries: int = 0
 
-    async def catch_up(self, catalogue: LiveCatalogue, changed: list[str], changes: int) -> None:
-        async for part in _slices(len(changed), READ_SLICE):
-            for entry in catalogue.entries(changed[part]).tolist():
-                if 0 <= entry < len(self.lines):
-                    self.lines[entry] = _line(catalogue, entry)
-        self.changes = changes
-        unread = range(len(self.lines), len(catalogue))
-        async for part in _slices(len(unread), READ_SLICE):
-            self.lines += [_line(catalogue, entry) for entry in unread[part]]
+    def drop_outdated(self, catalogue: LiveCatalogue, shelf: Shelf) -> None:
+        changed = catalogue.entries(list(shelf.since(self.changes)))
+        outdated = np.r_[changed, self.entries] if self.entries < len(catalogue) else changed
+        for start in np.unique(outdated // BLOCK * BLOCK).tolist():
+            self.blocks.pop(start, None)
+        self.changes, self.entries = shelf.changes, len(catalogue)
+
+    def matching(self, catalogue: LiveCatalogue, start: int, words: set[bytes]) -> np.ndarray:
+        """The entries of one block that have all the words."""
+        if start not in self.blocks:
+            entries = range(start, min(start + BLOCK, len(catalogue)))
+            self.blocks[start] = "\n".join(_line(catalogue, entry) for entry in entries).encode()
+        block = self.blocks[start]
+        lines = block.split(b"\n") if all(word in block for word in words) else []
+        places = list(range(len(lines)))
+        for word in words:
+            places = [place for place in places if lines[place].find(word) >= 0]
+        return start + np.array(places, np.intp)
 
 
 _indexes: WeakKeyDictionary[LiveCatalogue, _Index] = WeakKeyDictionary()
@@ -52,7 +59,7 @@ async def search(engine: Engine, changed_items: Shelf, text: str, count: int) ->
     """
     catalogue = engine.catalogue
     if words := _fold(text).split():
-        matches = await _matching(await _lines(catalogue, changed_items), words)
+        matches = await _matching(catalogue, changed_items, {word.encode() for word in words})
     else:
         matches = np.arange(len(catalogue))
     (exact,) = catalogue.entries([text.strip()]).tolist()
@@ -61,22 +68,14 @@ async def search(engine: Engine, changed_items: Shelf, text: str, count: int) ->
     return list(islice(filter(catalogue.has, found), count))
 
 
-async def _lines(catalogue: LiveCatalogue, shelf: Shelf) -> list[str]:
+async def _matching(catalogue: LiveCatalogue, shelf: Shelf, words: set[bytes]) -> np.ndarray:
     index = _indexes.setdefault(catalogue, _Index(shelf.changes))
-    changed, changes = list(shelf.since(index.changes)), shelf.changes
-    async with index.lock:
-        await index.catch_up(catalogue, changed, changes)
-    return index.lines
-
-
-async def _matching(lines: list[str], words: list[str]) -> np.ndarray:
-    matches: list[int] = []
-    async for part in _slices(len(lines), SCAN_SLICE):
-        entries = list(range(len(lines))[part])
-        for word in set(words):
-            entries = [entry for entry in entries if word in lines[entry]]
-        matches += entries
-    return np.array(matches, np.intp)
+    index.drop_outdated(catalogue, shelf)
+    matches = []
+    for start in range(0, len(catalogue), BLOCK):
+        matches.append(index.matching(catalogue, start, words))
+        await asyncio.sleep(0)
+    return np.concatenate(matches)
 
 
 def _by_popularity(engine: Engine, entries: np.ndarray) -> np.ndarray:
@@ -87,7 +86,7 @@ def _by_popularity(engine: Engine, entries: np.ndarray) -> np.ndarray:
 
 
 def _line(catalogue: LiveCatalogue, entry: int) -> str:
-    return _fold(f"{catalogue.title(entry) or ''} {catalogue.id(entry)}")
+    return _fold(f"{catalogue.title(entry) or ''} {catalogue.id(entry)}").replace("\n", " ")
 
 
 def _fold(text: str) -> str:
@@ -96,9 +95,3 @@ def _fold(text: str) -> str:
         return text.lower()
     letters = unicodedata.normalize("NFKD", text.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
-async def _slices(length: int, size: int) -> AsyncIterator[slice]:
-    for start in range(0, length, size):
-        yield slice(start, start + size)
-        await asyncio.sleep(0)

@@ -148,7 +148,7 @@ class LiveMemory:
     def _statuses(self, ids: list[str], items: np.ndarray) -> list[int]:
         stored, is_ranked = self._stored, items != UNKNOWN
         is_unlisted = (stored.names.vocabulary.rows(ids) == UNKNOWN) | (is_ranked & stored.is_private[items])
-        is_unlisted &= ~np.fromiter(map(self._engine.catalogue.lists, ids), bool, len(ids))
+        is_unlisted &= ~self._engine.catalogue.lists(ids)
         is_visited = is_ranked & (stored.graph.popularity[items, 0] > 0)
         statuses = np.select([is_unlisted, is_visited], [Status.UNLISTED, Status.VISITED], Status.UNVISITED)
         return statuses.tolist()

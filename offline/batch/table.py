@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 import polars as pl
 
-from app.catalogue.items import Item
+from app.catalogue.items import value_of
 from app.catalogue.values import SEPARATOR
 from app.errors import SegueError
 from offline.batch.lists import Chunk
@@ -56,7 +56,7 @@ class ListTable:
         if not self._attributes:
             return []
         if self._is_csv:
-            return [_cell(Item(attributes=attributes).attribute(name)) for name in self._attributes]
+            return [_cell(value_of(name, attributes)) for name in self._attributes]
         return [orjson.dumps(attributes).decode()]
 
     def _without_formulas(self, frame: pl.DataFrame) -> pl.DataFrame:

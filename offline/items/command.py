@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 from cyclopts import App
 
+from app.api.schemas.items import MAX_ITEMS
 from app.bundle.versions import ModelStore
 from app.catalogue.live import LiveCatalogue
 from app.errors import SegueError
@@ -13,7 +14,6 @@ from app.item_edits import edits
 from app.models import Flag, StoreOption
 from app.settings import Settings
 from app.store.backends import open_documents, require_service
-from app.store.documents import PAGE
 from app.store.interface import StoreUnavailableError
 from offline.inputs import USUAL_CATALOGUE, CatalogueOptions, announce
 from offline.items.differences import Differences, compare
@@ -78,6 +78,6 @@ async def _import(
                 "column of ids, or add --force."
             )
         changes = differences.added + differences.changed + (differences.lacked if complete else [])
-        for start in range(0, len(changes), PAGE):
-            await documents.change("item", edits(changes[start : start + PAGE]))
+        for start in range(0, len(changes), MAX_ITEMS):
+            await documents.change("item", edits(changes[start : start + MAX_ITEMS]))
         return differences

@@ -35,15 +35,18 @@ def compare(filed: pl.DataFrame, served: LiveCatalogue, shelf: Shelf) -> Differe
     entries = served.entries(filed["item_id"].to_list())
     added, changed = Changes(), Changes()
     for entry, (id, title, attributes) in zip(entries.tolist(), filed.iter_rows(), strict=True):
+        if served.is_as_filed(entry, title, attributes):
+            continue
         # This takes the availability out of the attributes.
         said = NOTHING.then(Change(title or None, None, orjson.loads(attributes)))
         is_new = not served.has(entry)
         change = _news(said, Item() if is_new else served.item(entry))
-        if Change.decode(shelf[id]).is_missing:
+        if shelf[id] and Change.decode(shelf[id]).is_missing:
             change = replace(change, available=said.available is not False)
         if is_new or change != NOTHING:
             (added if is_new else changed).append((id, _checked(id, change)))
-    lacked = np.setdiff1d(served.is_available.nonzero()[0], entries).tolist()
+    available = served.is_available.nonzero()[0]
+    lacked = available[~np.isin(available, entries)].tolist()
     unchanged = len(filed) - len(added) - len(changed)
     return Differences(added, changed, unchanged, [(served.id(entry), MISSING) for entry in lacked])
 

@@ -21,7 +21,7 @@ from tests.walks import titles
 def load(model_store, tmp_path, monkeypatch, capsys):
     """Imports the text of a file into an empty store, and returns what the command said."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(command, "PAGE", 2)
+    monkeypatch.setattr(command, "MAX_ITEMS", 2)
     record(Settings(), [])
 
     def load(text, **options):
@@ -98,7 +98,7 @@ def test_a_later_file_brings_back_only_what_complete_hid(load, bundle):
 
 
 def test_hiding_most_items_needs_force(load, monkeypatch):
-    monkeypatch.setattr(command, "PAGE", 100)
+    monkeypatch.setattr(command, "MAX_ITEMS", 100)
     text = titles(29).write_csv() + "".join(f"new{k},New\n" for k in range(60))
     with pytest.raises(SegueError, match="hide 31 of the 60"):
         load(text, complete=True)

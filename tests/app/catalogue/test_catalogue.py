@@ -2,8 +2,10 @@
 
 from functools import reduce
 
+import numpy as np
 import pytest
 
+from app.catalogue import column
 from app.catalogue.column import Column
 from app.catalogue.conditions import parse_filter
 from app.catalogue.items import DELETED, Change, Item
@@ -36,7 +38,7 @@ FILED = Item("Filed", False, {"Brand": "Acme", "price": 5})
     ],
 )
 def test_values_compare_by_what_they_mean(held, test, passes):
-    assert bool(len(Column.of([(0, held)]).passing(parse_filter({"a": test})))) == passes
+    assert Column([held]).passes(parse_filter({"a": test}), 1).tolist() == [passes]
 
 
 @pytest.mark.parametrize(
@@ -65,3 +67,19 @@ def test_a_worker_that_sees_only_the_last_change_still_knows_an_attribute_that_h
     catalogue.update({"i1": Change(attributes={"Sale": True}).then(last).encode()})
     assert catalogue.names == {"sale"}
     assert not catalogue.passes(parse_filter({"sale": {"exists": True}})).any()
+
+
+@pytest.mark.parametrize("recent_share", [0, 0.2])
+def test_an_index_that_followed_changes_agrees_with_each_item_alone(bundle, monkeypatch, recent_share):
+    monkeypatch.setattr(column, "RECENT_SHARE", recent_share)
+    generator, catalogue = np.random.default_rng(0), LiveCatalogue(bundle)
+    values = [None, 1, 2.5, "2.50", 7, "a", "a|b", ["b", 7], True]
+    tests = [7, 2.5, ["a", True], {"gt": 2.5}, {"gte": 2.5}, {"lt": 7}, {"lte": 7}, {"exists": True}]
+    conditions = [parse_filter({"a": test}) for test in tests]
+    for count in [40, *[2] * 12]:
+        ids = [f"i{number}" for number in generator.integers(len(catalogue) + 10, size=count)]
+        drawn = (values[generator.integers(len(values))] for _ in ids)
+        catalogue.update({id: Change(attributes={"A": next(drawn)}).encode() for id in ids})
+        alone = [Column([catalogue.item(entry).attribute("a")]) for entry in range(len(catalogue))]
+        for condition in conditions:
+            assert catalogue.passes(condition).tolist() == [each.passes(condition, 1)[0] for each in alone]

@@ -27,13 +27,12 @@ class Shop:
 
 @pytest.fixture
 def shop(bundle, monkeypatch):
-    monkeypatch.setattr(searching, "READ_SLICE", 7)
-    monkeypatch.setattr(searching, "SCAN_SLICE", 11)
+    monkeypatch.setattr(searching, "BLOCK", 7)
     return Shop(bundle)
 
 
 async def test_every_word_must_be_there_whatever_its_case_accents_and_order(shop):
-    shop.change(a=Change("Amélie Poulain"), b=Change("AMELIE"), c=Change("Große Freiheit (7)"))
+    shop.change(a=Change("Amélie Poulain"), b=Change("AMELIE"), c=Change("Große\nFreiheit (7)"))
     assert await shop.find("amelie") == ["a", "b"]
     assert await shop.find(" poul  AMÉL ") == ["a"]
     assert await shop.find("grosse (7") == ["c"]
@@ -59,5 +58,5 @@ async def test_it_follows_changes_made_after_the_first_search(shop):
 async def test_first_searches_at_once_agree_and_let_other_work_run(shop):
     searches = asyncio.gather(shop.find("item 59"), shop.find("item 59"))
     await asyncio.sleep(0)
-    assert 0 < len(searching._indexes[shop.engine.catalogue].lines) < ITEMS
+    assert 0 < len(searching._indexes[shop.engine.catalogue].blocks) < ITEMS // searching.BLOCK
     assert await searches == [["i59"], ["i59"]]

@@ -1,0 +1,9 @@
+"""Giving memory back to the system."""
+
+import ctypes
+
+
+def give_back_memory() -> None:
+    """glibc keeps the pages of freed arrays of up to 32 MB, so a worker would stay as large as it once was."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
