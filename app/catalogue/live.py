@@ -56,7 +56,9 @@ class LiveCatalogue:
         for entry, content in zip(entries, changes.values(), strict=True):
             self._changes[entry], change = content, Change.decode(content)
             is_filed = entry < self._stored
-            self.is_available[entry] = change.leaves_available(not is_filed or self._is_filed_available[entry])
+            self.is_available[entry] = change.leaves_available(
+                not is_filed or self._is_filed_available[entry]
+            )
             self.is_put[entry] = not change.is_deleted
             spellings.update(change.attributes)
         self.names.update(map(plain, spellings))
@@ -86,7 +88,9 @@ class LiveCatalogue:
         return entries
 
     def id(self, entry: int) -> str:
-        return self._vocabulary.texts[entry] if entry < self._stored else self._added_ids[entry - self._stored]
+        return (
+            self._vocabulary.texts[entry] if entry < self._stored else self._added_ids[entry - self._stored]
+        )
 
     def title(self, entry: int) -> str | None:
         """As `item(entry).title`, without reading the file's attributes."""

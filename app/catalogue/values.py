@@ -36,7 +36,8 @@ def members(value: Any) -> list[Scalar]:
     if isinstance(value, list):
         return [member for each in value for member in members(each)]
     if isinstance(value, str):
-        return list(filter(str.strip, [value, *value.split(SEPARATOR)] if SEPARATOR in value else [value]))
+        parts = [value, *value.split(SEPARATOR)] if SEPARATOR in value else [value]
+        return [part for part in parts if part.strip()]
     return [] if value is None or isinstance(value, dict) else [value]
 
 

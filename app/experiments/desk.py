@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from app.bundle.versions import ModelStore
 from app.errors import NotFoundError
@@ -39,7 +39,7 @@ class Desk:
         self._settings, self._store, self._documents, self._roster = settings, store, documents, roster
         self._versions = ModelStore(settings.model_store)
         self._reading = asyncio.Lock()
-        """One at a time, since each holds a whole experiment in memory."""
+        """One at a time, since each may take hundreds of megabytes."""
         self._slow_reports: dict[str, _Kept] = {}
 
     def find(self, name: str) -> Experiment:
@@ -84,7 +84,7 @@ class Desk:
             await self._documents.catch_up()
         return reports[experiment.id]
 
-    async def exposures(self, name: str, tombstones: Callable[[], Tombstones]) -> bytes:
+    async def exposures(self, name: str, tombstones: Callable[[], Tombstones]) -> IO[bytes]:
         await self._documents.catch_up()
         experiment, results = self.find(name), await _settled()
         async with self._reading:

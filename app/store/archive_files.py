@@ -1,13 +1,14 @@
 """The archive's Parquet files. Polars is imported late, so only a worker that touches them pays for it."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from heapq import nlargest
 from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import IO, TYPE_CHECKING, BinaryIO
 
 from app.durable import overwrite
 from app.errors import SegueError
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 FORMAT_FIELD = "segue_format"
 END_FIELD = "segue_last_position"
 """In a file that has lost rows. Otherwise its last row says where it ends."""
+
+FILES_A_SCAN, BYTES_A_SCAN = 64, 2**23
+"""Files are read several times faster together than one by one."""
 
 
 def file_after(folder: Path, chain: str, position: int) -> Path:
@@ -58,6 +62,40 @@ def read_columns(path: Path, columns: Sequence[str] | None = None) -> "pl.DataFr
 
     with _opened(path) as (file, _):
         return pl.read_parquet(file, columns=list(columns) if columns else None)
+
+
+@contextmanager
+def scanned(paths: Sequence[Path]) -> Iterator[Iterator["pl.LazyFrame"]]:
+    """Some files at a time. Until the next is taken, a scan gives the same rows whatever a purge does."""
+    import polars as pl
+
+    try:
+        with closing(_scans(paths)) as scans:
+            yield scans
+    except pl.exceptions.PolarsError:
+        for path in filter(Path.exists, paths):
+            read_columns(path)  # This names the one that is damaged.
+        raise
+
+
+def _scans(paths: Sequence[Path]) -> Generator["pl.LazyFrame", None, None]:
+    import polars as pl
+
+    unread = list(reversed(paths))
+    while unread:
+        with ExitStack() as stack:
+            files, size = list[IO[bytes]](), 0
+            while unread and len(files) < FILES_A_SCAN and size < BYTES_A_SCAN:
+                path = unread.pop()
+                try:
+                    files.append(stack.enter_context(_opened(path))[0])
+                except SegueError:
+                    if path.exists():  # Otherwise it has just expired.
+                        raise
+                else:
+                    size += os.fstat(files[-1].fileno()).st_size
+            if files:
+                yield pl.scan_parquet(files)
 
 
 def encode_entries(entries: Sequence[LogEntry], stream: Stream) -> bytes:

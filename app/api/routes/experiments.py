@@ -1,7 +1,11 @@
 """The routes that run experiments and give their verdicts."""
 
+from functools import partial
+
 import orjson
 from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
+from starlette.background import BackgroundTask
 
 from app.api.context import AdminCaller, DirectRoute, WorkerContext
 from app.api.errors import invalid, json_response
@@ -53,9 +57,10 @@ async def report(id: str, caller: AdminCaller, context: WorkerContext) -> Respon
 async def exposures(id: str, caller: AdminCaller, context: WorkerContext) -> Response:
     """Every list that it served, as a Parquet file."""
     service = context.service
-    content = await service.desk.exposures(id, lambda: service.release.tombstones)
-    return Response(
-        content,
+    file = await service.desk.exposures(id, lambda: service.release.tombstones)
+    return StreamingResponse(
+        iter(partial(file.read, 2**20), b""),
+        background=BackgroundTask(file.close),
         media_type=PARQUET,
         headers={"Content-Disposition": 'attachment; filename="exposures.parquet"'},
     )

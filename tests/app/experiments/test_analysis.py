@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from app.experiments import attribution
 from app.experiments.analysis import analyse
 from app.experiments.definition import Experiment
 from app.store.events import microseconds
@@ -32,6 +33,10 @@ OUTCOMES = {
 }
 
 
+def in_parts(rows, schema, parts):
+    return [pl.LazyFrame(rows[start::parts], schema, orient="row") for start in range(parts)]
+
+
 class Log:
     def __init__(self):
         self.exposures, self.outcomes = [], []
@@ -51,12 +56,12 @@ class Log:
                 self.post(id, **event)
         return self
 
-    def report(self, arms="ab", *, after=timedelta(hours=1), weights=None, **design):
+    def report(self, arms="ab", *, after=timedelta(hours=1), weights=None, parts=1, **design):
         arms = [{"name": name, "weight": (weights or {}).get(name, 1)} for name in arms]
         report = analyse(
             Experiment(name="test", id="1", started=START, arms=arms, **design),
-            pl.DataFrame(self.exposures, EXPOSURES, orient="row"),
-            pl.DataFrame(self.outcomes, OUTCOMES, orient="row"),
+            in_parts(self.exposures, EXPOSURES, parts),
+            in_parts(self.outcomes, OUTCOMES, parts),
             microseconds(START + after),
         )
         json.dumps(report.model_dump(), allow_nan=False, default=str)
@@ -227,3 +232,26 @@ def test_interleaving_gives_each_visitor_one_vote():
     assert [arm.preference.value for arm in report.arms] == pytest.approx([0.1, 0.9])
     assert report.arms[0].preference.high == pytest.approx(1 - report.arms[1].preference.low)
     assert report.comparisons[0].relative.value == pytest.approx(8)
+
+
+@pytest.mark.parametrize("interleave", [False, True])
+def test_a_report_made_in_parts_on_disk_is_the_same(interleave, monkeypatch):
+    log, random = Log(), np.random.default_rng(0)
+    for visitor in random.integers(300, size=1_000).tolist():
+        arm = None if interleave else "ab"[(visitor + (random.random() < 0.02)) % 2]
+        id = log.serve(
+            arm, str(visitor), after=timedelta(days=3 * random.random()), teams=[0, 1, -1], ms=visitor
+        )
+        for type in random.choice(["click", "hover", "purchase"], random.integers(3)).tolist():
+            log.post(id, type, "wxyz"[random.integers(4)], float(visitor))
+
+    def figures(**options):
+        report = log.report(after=timedelta(days=3), interleave=interleave, **options)
+        return json.loads(report.model_dump_json(), parse_float=lambda text: round(float(text), 6))
+
+    whole = figures()
+    log.exposures += log.exposures[:100]
+    monkeypatch.setattr(attribution, "LISTS_A_PART", 400)
+    monkeypatch.setattr(attribution, "SPILL_BYTES", 1_000)
+    assert figures(parts=3) == whole
+    assert whole["arms"][0]["hover_rate"]["value"] > 0 and (interleave or whole["visitors_left_out"])

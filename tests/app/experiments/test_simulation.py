@@ -84,7 +84,7 @@ def test_raw_frames_give_what_the_simulation_sees():
     clicks = [arms[0].clicks(random), arms[1].clicks(random, 1.2)]
     standing = simulate.judge(arms, clicks, "click_through", simulate.EVEN)
 
-    report = analyse(EXPERIMENT, *as_logged(arms, clicks), NOW)
+    report = analyse(EXPERIMENT, *([table.lazy()] for table in as_logged(arms, clicks)), NOW)
     lifts = [list(moment.comparisons[0].absolute.model_dump().values()) for moment in report.timeline]
     expected = np.column_stack(standing.contrasts[0, 1].absolute)
     assert np.array(lifts, dtype=float) == pytest.approx(expected, nan_ok=True)
