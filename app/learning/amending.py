@@ -18,6 +18,7 @@ from app.learning.edges import (
     counts_of,
     narrowed,
     pass_on,
+    shares_of,
     strongest,
 )
 
@@ -122,4 +123,4 @@ def _two_hops(
     standing = graph.part(stops.tolist(), HOP_EDGES)
     second = sparse.vstack([counts_of(standing, NEAR, hop.shape[1]), hop], format="csr")
     rows = np.where(np.isin(stops, items), len(stops) + items.searchsorted(stops), np.arange(len(stops)))
-    return pass_on(first, second[rows], np.r_[standing.totals[:, NEAR], totals][rows])
+    return pass_on(first, shares_of(second[rows], np.r_[standing.totals[:, NEAR], totals][rows]))

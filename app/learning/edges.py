@@ -18,7 +18,7 @@ HOP_EDGES = 25
 """How many of an item's strongest edges the two hops follow."""
 
 BLOCK = 4096
-"""Items whose two hops are worked out at once."""
+"""Rows that are worked on at once."""
 
 FOLLOWING, NEAR, TWO_HOPS = range(3)
 """The columns of a graph's counts."""
@@ -27,6 +27,11 @@ FOLLOWING, NEAR, TWO_HOPS = range(3)
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Every `arange(start, start + length)`, end to end."""
     return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+
+
+def blocks(count: int, size: int | None = None) -> list[slice]:
+    size = size or BLOCK
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def connect(
@@ -52,24 +57,35 @@ def connect(
     )
 
 
-def pass_on(first: sparse.csr_array, second: sparse.csr_array, totals: np.ndarray) -> sparse.csr_array:
+def shares_of(counts: sparse.csr_array, totals: np.ndarray) -> sparse.csr_array:
+    return sparse.diags_array(1 / (totals + SMOOTHING)) @ counts
+
+
+def pass_on(first: sparse.csr_array, shares: sparse.csr_array) -> sparse.csr_array:
     """Each `first` count, shared out among its item's own neighbours, so a rare item borrows from known ones.
 
-    `second` has a row, and `totals` a sum, for each column of `first`.
+    `shares` has a row for each column of `first`.
     """
-    shares = sparse.diags_array(1 / (totals + SMOOTHING)) @ second
-    blocks = (first[start : start + BLOCK] @ shares for start in range(0, first.shape[0], BLOCK))
-    return sparse.vstack([strongest(block, MOST_EDGES) for block in blocks], format="csr")
+    parts = [strongest(first[block] @ shares, MOST_EDGES) for block in blocks(first.shape[0])]
+    return sparse.vstack(parts, format="csr")
 
 
 def strongest(weights: sparse.csr_array, most: int) -> sparse.csr_array:
     """Each row with only its `most` largest entries, largest first. None may be negative."""
     degrees = np.diff(weights.indptr)
-    rows, kept_degrees = np.arange(len(degrees)).repeat(degrees), np.minimum(degrees, most)
-    # Such floats sort as their bits do, and one key sorts several times faster than two.
-    keys = (rows << 32) - weights.data.astype(np.float32).view(np.int32)
-    kept = keys.argsort(kind="stable")[ranges(weights.indptr[:-1], kept_degrees)]
-    bounds = np.r_[0, np.cumsum(kept_degrees)]
+    places = 1 << int(degrees.max(initial=0)).bit_length()
+    if len(degrees) > (size := min(BLOCK, 2**31 // places)):
+        return sparse.vstack([strongest(weights[b], most) for b in blocks(len(degrees), size)], format="csr")
+
+    # Such floats sort as their bits do. With the row before those and the place in it after, a plain sort
+    # does the work of a stable argsort, ten times as fast.
+    starts, kept_degrees = weights.indptr[:-1], np.minimum(degrees, most)
+    keys = (np.arange(len(degrees)) * (places << 32) - starts).repeat(degrees)
+    keys += np.arange(len(keys))
+    keys -= weights.data.astype(np.float32, copy=False).view(np.int32) * np.int64(places)
+    keys.sort()
+    kept = starts.repeat(kept_degrees) + (keys[ranges(starts, kept_degrees)] & (places - 1))
+    bounds = np.r_[0, np.cumsum(kept_degrees)].astype(starts.dtype)
     return sparse.csr_array((weights.data[kept], weights.indices[kept], bounds), shape=weights.shape)
 
 

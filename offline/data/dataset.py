@@ -17,6 +17,9 @@ from offline.data.visitors import by_visitor, without_copies
 RARE_REPEATS = 0.03
 NO_CATALOGUE = pl.DataFrame(schema=dict.fromkeys(("item_id", "title", "attributes"), pl.String))
 
+CODED = pl.Schema(dict.fromkeys(("user_id", "session_id", "item_id", "type"), pl.Categorical()))
+"""As codes, the events' text takes a quarter of the memory in each copy that sorting and joining make."""
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -64,17 +67,17 @@ def assemble(
 ) -> Dataset:
     """From the frames of `offline.reading`. The events may say which of them `validates` or was `posted`."""
     notes: list[str] = []
+    events = events.cast(CODED)
     wanted = _wanted(events, "Events", weights, notes)
     own = _in_sequences(wanted, "events", notes)
-    if catalogue is None:
-        catalogue = NO_CATALOGUE
-    elif unlisted := own.join(catalogue, on="item_id", how="anti")["item_id"].n_unique():
+    listed = (NO_CATALOGUE if catalogue is None else catalogue).cast({"item_id": pl.Categorical})
+    if catalogue is not None and (unlisted := (~own["item_id"].unique().is_in(listed["item_id"].implode())).sum()):
         notes.append(f"Items with events that are not in the catalogue, and so have no title: {unlisted:,}.")
 
     sources = [own]
     if browsing is not None:
-        browsing = _wanted(browsing, "Browsing rows", weights, notes)
-        known = pl.concat([own["item_id"].unique(), catalogue["item_id"]])
+        browsing = _wanted(browsing.cast(CODED), "Browsing rows", weights, notes)
+        known = pl.concat([own["item_id"].unique(), listed["item_id"]])
         kept = browsing.filter(pl.col("item_id").is_in(known.implode()))
         if dropped := len(browsing) - len(kept):
             notes.append(
@@ -87,10 +90,10 @@ def assemble(
 
     # Rows follow first appearance, never the ids' order, so that no tie is ever settled by an id.
     ranked = pl.concat([source["item_id"] for source in sources]).unique(maintain_order=True)
-    ids = pl.concat([ranked, catalogue["item_id"]]).unique(maintain_order=True)
+    ids = pl.concat([ranked, listed["item_id"]]).unique(maintain_order=True)
     rows = ids.to_frame().with_row_index("item")
     sources = [source.join(rows, on="item_id", maintain_order="left") for source in sources]
-    listed = rows.join(catalogue, on="item_id", how="left", maintain_order="left").fill_null("")
+    listed = rows.join(listed, on="item_id", how="left", maintain_order="left").fill_null("")
 
     joined = weighed(pl.concat(sources, how="diagonal"), weights)
     firsts = joined.filter("starts_sequence")
@@ -161,7 +164,7 @@ def _histories(events: pl.DataFrame) -> Histories:
         bounds=np.r_[events["starts_sequence"].arg_true().to_numpy(), len(events)].astype(np.int64),
         items=_int32(events["item"]),
         timestamps=_times(events),
-        types=_int32(events["type"].cast(pl.Enum(type_names)).to_physical()),
+        types=_int32(events["type"].cast(pl.Enum(type_names.cast(pl.String))).to_physical()),
         type_names=Strings.of(type_names),
     )
 

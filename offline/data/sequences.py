@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
 from app.learning.edges import ranges
+
+SORTED_AT_ONCE = 1 << 14
+"""Positions. So few stay in the processor's cache."""
 
 
 def count_matrix(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
@@ -64,7 +67,7 @@ class Sequences:
         """[positions] whether the sequence has not come to this item from the same one before."""
         previous = np.roll(self.items, 1)
         previous[self.starts[self.lengths > 0]] = -1
-        return self._earlier(previous, self.items) == 0
+        return self._earlier(previous * np.int64(2**31) + self.items) == 0
 
     def followed(self, distance: int) -> np.ndarray:
         """The positions whose sequence goes on for `distance` more."""
@@ -75,9 +78,10 @@ class Sequences:
 
         A pair counts only if one of the two is new to its sequence, so going to and fro adds nothing.
         """
-        earlier = self.followed(distance)
-        a, b = self.items[earlier], self.items[earlier + distance]
-        counted = (a != b) & (self.is_first_visit[earlier] | self.is_first_visit[earlier + distance])
+        earlier, later = slice(-distance), slice(distance, None)
+        a, b = self.items[earlier], self.items[later]
+        counted = (self.sequence_of[earlier] == self.sequence_of[later]) & (a != b)
+        counted &= self.is_first_visit[earlier] | self.is_first_visit[later]
         return count_matrix(a[counted], b[counted], (self.item_count, self.item_count))
 
     def prefixes(self, lengths: np.ndarray) -> "Sequences":
@@ -97,7 +101,12 @@ class Sequences:
         """The history that led to a position."""
         return self.items[self.bounds[self.sequence_of[position]] : position]
 
-    def _earlier(self, *columns: np.ndarray) -> np.ndarray:
-        """[positions] how many earlier positions of the sequence are equal in these columns."""
-        frame = pl.DataFrame([self.sequence_of, *columns], orient="col")
-        return frame.select(pl.int_range(pl.len(), dtype=pl.Int32).over(frame.columns)).to_series().to_numpy()
+    def _earlier(self, keys: np.ndarray) -> np.ndarray:
+        """[positions] how many earlier positions of the sequence have the same key."""
+        earlier = np.empty(len(keys), np.int32)
+        cuts = np.unique(self.bounds[self.bounds.searchsorted(np.r_[: len(keys) : SORTED_AT_ONCE, len(keys)])])
+        for start, end in pairwise(cuts):
+            order, ranks = start + keys[start:end].argsort(kind="stable"), np.arange(end - start)
+            is_first = np.r_[True, (np.diff(keys[order]) != 0) | (np.diff(self.sequence_of[order]) != 0)]
+            earlier[order] = ranks - np.maximum.accumulate(ranks * is_first)
+        return earlier

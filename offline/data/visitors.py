@@ -8,13 +8,14 @@ def by_visitor(events: pl.DataFrame) -> pl.DataFrame:
 
     Each gains its visitor's `is_user` and `id`, its `order` in time, and a number for its `sequence`.
     """
-    user, session = pl.col("user_id"), pl.col("session_id")
     # As in the service, a session's anonymous events belong to the user who logged in during it.
-    logged_in = pl.when(session.is_not_null() & (user.drop_nulls().n_unique() == 1)).then(user.max())
-    owner = pl.coalesce(user, logged_in.over(session))
+    logins = events.select("session_id", login="user_id").drop_nulls().unique()
+    owner = pl.coalesce("user_id", "login")
     return (
         events.sort("timestamp", maintain_order=True)
-        .with_columns(is_user=owner.is_not_null(), id=pl.coalesce(owner, session))
+        .join(logins.unique("session_id", keep="none"), "session_id", "left", maintain_order="left")
+        .with_columns(is_user=owner.is_not_null(), id=pl.coalesce(owner, "session_id"))
+        .drop("login")
         .with_row_index("order")
         .with_columns(sequence=pl.col("order").min().over("is_user", "id"))
         .sort("sequence", maintain_order=True)
