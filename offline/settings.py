@@ -75,7 +75,7 @@ class RuelSettings:
     """How the paper's predictor pools a retrieved session. None retrieves nothing."""
     neighbours: int = 40
     reach: Reach = Reach()  # noqa: RUF009
-    most_rows: int = 2_000_000
+    most_rows: int = 10_000_000
 
 
 @dataclass(frozen=True)
