@@ -35,7 +35,8 @@ def build_version(
     judge: Callable[[Trial], str | None] = lambda trial: None,
 ) -> Bundle:
     """The manifest records any objection that `judge` has to the version as it stands at validation."""
-    task = Task.of(dataset, recipe, seed, salt, checkpoints)
+    with stage("Item graph"):
+        task = Task.of(dataset, recipe, seed, salt, checkpoints)
     holdout = task.holdout
     issr = train_issr(task, recipe.issr)
     ruel = train_ruel(task, recipe.ruel)

@@ -17,9 +17,10 @@ from app.settings import Settings
 from app.store.backends import has_service
 from offline import inputs
 from offline.data.visitors import by_visitor
+from offline.export.spilling import spilled
 from offline.gate.verdict import judge
 from offline.pipeline import build_version
-from offline.progress import say
+from offline.progress import say, stage
 from offline.recipes import RECIPES
 from offline.training.checkpoints import Checkpoints
 
@@ -64,16 +65,18 @@ def train(
         return say(hold)
     versions.check_writable()
 
-    tables = inputs.read_tables(events, items, browsing, columns, catalogue, browsing_columns)
-    if archive:
-        tables = tables.with_posted(settings)
-    elif has_service(settings):
-        say("Events posted in the file's time are taken to be in it. --archive adds those that are not.")
-    if not events and by_visitor(tables.events)["sequence"].is_unique().all():
-        raise SegueError(
-            "No visitor has two posted events that can be used, so there is no next item to learn."
-        )
-    dataset = tables.dataset()
+    with stage("Reading"):
+        tables = inputs.read_tables(events, items, browsing, columns, catalogue, browsing_columns)
+        if archive:
+            tables = tables.with_posted(settings)
+        elif has_service(settings):
+            say("Events posted in the file's time are taken to be in it. --archive adds those that are not.")
+        if not events and by_visitor(tables.events)["sequence"].is_unique().all():
+            raise SegueError(
+                "No visitor has two posted events that can be used, so there is no next item to learn."
+            )
+        dataset = spilled(tables.dataset())
+        del tables  # Their text takes more memory than all that is made of it.
     if events and dataset.sequences.lengths.max() < 2:
         raise inputs.no_next_item(events)
 
@@ -81,7 +84,9 @@ def train(
     checkpoints = Checkpoints.of(versions.path, dataset, chosen, seed)
     bundle = build_version(dataset, chosen, seed, versions.salt(), checkpoints, partial(judge, versions))
     manifest = bundle.manifest.model_copy(update={"scheduled": scheduled, "demo": demo})
-    versions.publish(replace(bundle, manifest=manifest), force=force)
+    del dataset
+    with stage("Writing"):
+        versions.publish(replace(bundle, manifest=manifest), force=force)
     checkpoints.clear()
     return _conclude(manifest, versions, force)
 

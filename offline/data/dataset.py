@@ -71,7 +71,8 @@ def assemble(
     wanted = _wanted(events, "Events", weights, notes)
     own = _in_sequences(wanted, "events", notes)
     listed = (NO_CATALOGUE if catalogue is None else catalogue).cast({"item_id": pl.Categorical})
-    if catalogue is not None and (unlisted := (~own["item_id"].unique().is_in(listed["item_id"].implode())).sum()):
+    unlisted = len(own.select(pl.col("item_id").unique()).join(listed, on="item_id", how="anti"))
+    if unlisted and catalogue is not None:
         notes.append(f"Items with events that are not in the catalogue, and so have no title: {unlisted:,}.")
 
     sources = [own]

@@ -104,8 +104,8 @@ class Sequences:
     def _earlier(self, keys: np.ndarray) -> np.ndarray:
         """[positions] how many earlier positions of the sequence have the same key."""
         earlier = np.empty(len(keys), np.int32)
-        cuts = np.unique(self.bounds[self.bounds.searchsorted(np.r_[: len(keys) : SORTED_AT_ONCE, len(keys)])])
-        for start, end in pairwise(cuts):
+        cuts = self.bounds.searchsorted(np.r_[: len(keys) : SORTED_AT_ONCE, len(keys)])
+        for start, end in pairwise(np.unique(self.bounds[cuts])):
             order, ranks = start + keys[start:end].argsort(kind="stable"), np.arange(end - start)
             is_first = np.r_[True, (np.diff(keys[order]) != 0) | (np.diff(self.sequence_of[order]) != 0)]
             earlier[order] = ranks - np.maximum.accumulate(ranks * is_first)

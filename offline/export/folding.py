@@ -12,6 +12,7 @@ from app.bundle.manifest import owner_hash
 from app.bundle.parts import NOBODY, Bundle, Encoder, Memory
 from app.engine.engine import Engine
 from app.engine.runtime import SequenceEncoder
+from app.learning.edges import ranges
 from app.live.memory import LiveMemory
 from app.live.ring import Ring
 from app.visitors import MAX_HISTORY
@@ -50,24 +51,21 @@ def _settled(stored: Encoder, live: SequenceEncoder) -> Encoder:
     return replace(stored, vectors=live.vectors.whole(), targets=targets)
 
 
-def _columns(stored: Memory, ring: Ring, rows: np.ndarray) -> dict[str, Any]:
-    names = ("owners", "items", "timestamps", "states")
-    return {name: np.concatenate([getattr(stored, name), getattr(ring, name)[rows]]) for name in names}
-
-
 def _appended(stored: Memory, ring: Ring) -> Memory:
     """The index stays as it is. The live rows only record what each visitor has been counted for."""
     live = ring.where(ring.is_alive)
-    return replace(stored, **_columns(stored, ring, live[ring.owners[live].argsort(kind="stable")]))
+    live = live[ring.owners[live].argsort(kind="stable")]
+    names = ("owners", "items", "timestamps", "states")
+    return replace(stored, **{name: _column(name, stored, ring, live) for name in names})
 
 
 def _joined(stored: Memory, ring: Ring, users: dict[int, int]) -> Memory:
     """Each visitor's live rows follow their stored ones. A session that logged in gives them to its user."""
-    columns = _columns(stored, ring, ring.where(ring.is_alive))
-    live = slice(len(stored.owners), None)
-    columns["owners"][live] = pl.Series(columns["owners"][live]).replace(users).to_numpy()
+    live, count = ring.where(ring.is_alive), len(stored.owners)
+    owners, items, timestamps = (_column(n, stored, ring, live) for n in ("owners", "items", "timestamps"))
+    owners[count:] = pl.Series(owners[count:]).replace(users).to_numpy()
     rows = (
-        pl.DataFrame({"owner": columns["owners"], "time": columns["timestamps"]})
+        pl.DataFrame({"owner": owners, "time": timestamps})
         .with_row_index("row")
         .remove(owner=NOBODY)
         .with_columns(age=1 - pl.col("time").rank("ordinal") / pl.len())
@@ -76,8 +74,16 @@ def _joined(stored: Memory, ring: Ring, users: dict[int, int]) -> Memory:
     )
     order, starts = rows["row"].to_numpy(), rows["owner"].is_first_distinct().arg_true().to_numpy()
     bounds = np.r_[starts, len(rows)].astype(np.int64)
-    items, timestamps, states = (columns[name][order] for name in ("items", "timestamps", "states"))
-    sequences = Sequences(items, timestamps, rows["age"].to_numpy(), bounds, items.max() + 1)
-    encoded = EncodedSequences(sequences, columns["owners"][order[starts]], states)
-    lengths = latest_lengths(sequences, sequences.lengths, RuelSettings.most_rows)
+    every = Sequences(items[order], timestamps[order], rows["age"].to_numpy(), bounds, items.max() + 1)
+    lengths = latest_lengths(every, every.lengths, RuelSettings.most_rows)
+
+    # The states are most of a version, so they are copied only once, straight to their new places.
+    kept = order[ranges(starts, lengths)]
+    states, is_live = stored.states.take(kept, axis=0, mode="clip"), kept >= count
+    states[is_live] = ring.states[live[kept[is_live] - count]]
+    encoded = EncodedSequences(every.prefixes(lengths), owners[order[starts]], states)
     return encoded.memory(lengths, like=stored.index)[0]
+
+
+def _column(name: str, stored: Memory, ring: Ring, live: np.ndarray) -> Any:
+    return np.concatenate([getattr(stored, name), getattr(ring, name)[live]])

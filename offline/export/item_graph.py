@@ -9,6 +9,7 @@ from app.bundle.parts import ItemGraph
 from app.learning.edges import HOP_EDGES, MOST_EDGES, NEARBY, blocks, connect, pass_on, shares_of, strongest
 from app.learning.popularity import Visits, count_visitors
 from offline.data.sequences import Sequences
+from offline.export.spilling import spilled
 
 
 def build_item_graph(sequences: Sequences, item_count: int = 0) -> ItemGraph:
@@ -30,7 +31,7 @@ def build_item_graph(sequences: Sequences, item_count: int = 0) -> ItemGraph:
         bounds[block.start : block.stop + 1] = bounds[block.start] + part.bounds
         own = slice(bounds[block.start], bounds[block.stop])
         neighbours[own], counts[own], totals[block] = part.neighbours, part.counts, part.totals
-    return ItemGraph(bounds, neighbours[: bounds[-1]], counts[: bounds[-1]], totals, popularity)
+    return spilled(ItemGraph(bounds, neighbours[: bounds[-1]], counts[: bounds[-1]], totals, popularity))
 
 
 def _counts(sequences: Sequences) -> tuple[sparse.csr_array, sparse.csr_array]:

@@ -6,6 +6,7 @@ import torch
 from app.bundle.parts import STATE_SCALE
 from app.learning.edges import ranges
 from offline.data.sequences import Sequences
+from offline.export.spilling import spilled
 from offline.models.sequence_model import SequenceModel
 from offline.training.hardware import mixed_precision
 from offline.training.windows import Windows
@@ -33,4 +34,4 @@ def encode_positions(model: SequenceModel, vectors: np.ndarray, sequences: Seque
         opens_sequence = batch.starts == sequences.starts[sequences.sequence_of[batch.starts]]
         new = (steps < batch.lengths[:, None]) & (opens_sequence[:, None] | (steps >= overlap))
         states[positions[new]] = quantised.to(torch.int8).cpu().numpy()[new]
-    return states
+    return spilled(states)

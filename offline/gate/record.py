@@ -36,11 +36,10 @@ class Record:
         return self.owners[self.sequences.sequence_of[positions]]
 
     def cases(self, positions: np.ndarray) -> list[Case]:
-        sequences = self.sequences
-        ids = np.array(self.vocabulary.ids(range(sequences.item_count)), object)
+        sequences, ids = self.sequences, self.vocabulary.ids
         visitors = map(self.visitors.get, self.owners_at(positions).tolist())
         return [
-            Case([visitor] if visitor else [], ids[sequences.before(p)].tolist(), [ids[sequences.items[p]]])
+            Case([visitor] if visitor else [], ids(sequences.before(p)), ids([sequences.items[p]]))
             for p, visitor in zip(positions, visitors, strict=True)
         ]
 

@@ -41,9 +41,9 @@ def read_events(path: Path, columns: EventColumns = EventColumns(), option_prefi
     def cells(role: str) -> pl.Expr:
         return pl.col(role) if role in found else pl.lit(None, pl.String)
 
-    kind = null_if_empty(cells("type").str.strip_chars().str.to_lowercase().str.normalize("NFC")).fill_null(
-        DEFAULT_TYPE
-    )
+    written = cells("type").drop_nulls().unique(maintain_order=True)
+    tidied = null_if_empty(written.str.strip_chars().str.to_lowercase().str.normalize("NFC"))
+    kind = cells("type").replace(written, tidied).fill_null(DEFAULT_TYPE)
     frame = rows.frame.select(
         user_id=cells("user"), session_id=cells("session"), item_id="item", timestamp="timestamp", type=kind
     )

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from app.bundle.manifest import Reach
-from app.bundle.parts import STATE_SCALE
+from app.bundle.parts import NOBODY, STATE_SCALE
 from app.engine.context import Context
 from app.engine.covisit import DIRECT, SMOOTHING, covisits
 from app.engine.graph import Graph
@@ -75,8 +75,8 @@ def test_the_memory_keeps_the_latest_sequences_and_only_the_prefixes_asked_for()
         model, sequences.prefixes(latest_lengths(sequences, np.array([3, 3, 0, 3]), most_rows=7))
     )
     memory, _ = encoded.memory(np.array([3, 2, 1, 3]))
-    assert (memory.items.tolist(), memory.owners.tolist()) == ([4, 5, 8, 9, 10], [1, 1, 3, 3, 3])
-    assert faiss.vector_to_array(memory.index.id_map).tolist() == [3, 2, 0]
+    assert (memory.items.tolist(), memory.owners.tolist()) == ([4, 5, 0, 8, 9, 10], [1, 1, NOBODY, 3, 3, 3])
+    assert faiss.vector_to_array(memory.index.id_map).tolist() == [4, 3, 0]
 
 
 def test_an_index_by_session_has_each_sequences_last_state_alone():
