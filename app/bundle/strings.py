@@ -32,6 +32,10 @@ class Strings:
         data, bounds = self._views
         return str(data[bounds[index] : bounds[index + 1]], "utf-8")
 
+    def __getstate__(self) -> dict[str, np.ndarray]:
+        """Without the views, which cannot be copied."""
+        return {"data": self.data, "bounds": self.bounds}
+
     @cached_property
     def _views(self) -> tuple[memoryview, memoryview]:
         """These are quicker to index than the arrays."""
