@@ -2,8 +2,10 @@ PYTHON ?= python3
 PORT ?= 8000
 TEST_WORKERS ?= 2
 BIN := .venv/bin
+# Debian keeps haproxy in /usr/sbin.
+PYTEST = OMP_NUM_THREADS=1 PATH="$$PATH:$(CURDIR)/.venv/redis/bin:/usr/sbin" $(BIN)/pytest -n $(TEST_WORKERS)
 
-.PHONY: demo test pytest lint install
+.PHONY: demo test test-replicas pytest lint install redis
 
 demo: install
 	$(BIN)/segue demo --port $(PORT) $(if $(filter-out 0,$(SIMULATE)),--simulate)
@@ -11,9 +13,14 @@ demo: install
 test: lint pytest
 
 # Two trainings on a thread each get more done than one on two threads.
-pytest: install
+pytest: redis
+	$(PYTEST)
+
+test-replicas: redis
+	SEGUE_TEST_REPLICAS=1 $(PYTEST) tests/app/api tests/app/experiments/test_service.py tests/app/privacy/test_deletion.py
+
+redis: install
 	sh tests/get_redis.sh "$(CURDIR)/.venv/redis"
-	OMP_NUM_THREADS=1 PATH="$$PATH:$(CURDIR)/.venv/redis/bin" $(BIN)/pytest -n $(TEST_WORKERS)
 
 lint: install
 	$(BIN)/ruff check

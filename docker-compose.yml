@@ -52,6 +52,7 @@ services:
     environment:
       SEGUE_MODEL_STORE: /var/lib/segue/models
       SEGUE_DATA_DIR: /var/lib/segue/data
+      SEGUE_LOCAL_DIR: ${SEGUE_LOCAL_DIR:-}
       SEGUE_REDIS_URL: redis://redis:6379/0
       SEGUE_SERVER_KEY: ${SEGUE_SERVER_KEY:-}
       SEGUE_ADMIN_KEY: ${SEGUE_ADMIN_KEY:-}

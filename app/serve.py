@@ -12,9 +12,9 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from app.bundle.versions import ModelStore
 from app.errors import SegueError
 from app.keys import KEY_BYTES, prepare_data_dir
+from app.local_versions import versions_to_serve
 from app.logs import configure_logs
 from app.settings import Settings
 from app.store.backends import open_store
@@ -49,7 +49,7 @@ def serve(
     if store:
         os.environ["SEGUE_MODEL_STORE"] = str(store)
     settings = Settings()
-    version = ModelStore(settings.model_store).serviceable().bundle.manifest.version
+    version = versions_to_serve(settings).serviceable().bundle.manifest.version
     with _listen(host, port) as listener:
         prepare_data_dir(settings)
         asyncio.run(_check_store(settings))

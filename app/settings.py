@@ -69,6 +69,7 @@ class Settings(BaseSettings):
 
     model_store: Path = Path("model_store")
     data_dir: Path = Path("segue_data")
+    local_dir: Path | None = None
     redis_url: RedisUrl | None = None
     admin_key: Key | None = None
     server_key: Key | None = None
@@ -96,7 +97,7 @@ class Settings(BaseSettings):
 
     @property
     def snapshot(self) -> Path:
-        return self.data_dir / "documents.db"
+        return (self.local_dir or self.data_dir) / "documents.db"
 
     @property
     def archive(self) -> Path:

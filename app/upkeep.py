@@ -7,9 +7,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
-from app.bundle.versions import ModelStore
 from app.errors import SegueError
 from app.experiments.roster import Roster
+from app.keys import data_dir_id
+from app.local_versions import LocalVersions, versions_to_serve
 from app.privacy.purger import Purger
 from app.release import Release
 from app.settings import Settings
@@ -30,8 +31,16 @@ REFUSAL_SECONDS = 30
 PURGE_SECONDS = 10
 """How often a worker looks whether a purge is due."""
 
+FOLDER_SECONDS = 10
+"""How often a worker on Redis looks whether another replica has a data folder of its own."""
+
 LEASE_TURNS = 2
-"""The archive's lease outlasts the wait between turns, so that one worker keeps the job."""
+"""A lease outlasts the wait between turns, so that its holder keeps it."""
+
+OTHER_FOLDER = (
+    "Another replica on this Redis has a different data folder. Each then has only part of the archive, so "
+    "deletions, reports and refreshes miss events, and generated keys differ. Share SEGUE_DATA_DIR."
+)
 
 
 class Upkeep:
@@ -48,7 +57,7 @@ class Upkeep:
         self._snapshot.load()
         documents.backup = self._snapshot
         self.purger = Purger(settings, store)
-        self._versions = ModelStore(settings.model_store)
+        self._versions = versions_to_serve(settings)
         self._change_seen = self._versions.last_change()
         bundle, refusal = (self._versions.open(version), None) if version else self._versions.serviceable()
         self.release = Release(bundle, store, documents, settings)
@@ -60,6 +69,7 @@ class Upkeep:
             logger.error("Version %s goes on serving. %s", self.release.version, refusal)
         self.failing: set[str] = set()
         """The duties whose last turn failed."""
+        self._shares_folder = True
         self.ready = False
         """The store has been found in a known format and with the training users. An outage leaves it set."""
         self.fault: str | None = None
@@ -83,6 +93,8 @@ class Upkeep:
             self._repeat("opening of arms' versions", self.follow_experiments, WATCH_SECONDS),
             self._repeat("snapshot", self._snapshot.save, WATCH_SECONDS),
             self._repeat("purge", self._purge, min(PURGE_SECONDS, 60 * settings.purge_minutes)),
+            self._repeat("removal of copied versions", self._drop_copies, PURGE_SECONDS),
+            self._repeat("comparison of data folders", self._compare_folders, FOLDER_SECONDS),
         )
         duties = list(map(asyncio.create_task, (self._watch(), self._take_up_versions(), *chores)))
         try:
@@ -148,6 +160,19 @@ class Upkeep:
 
     async def _purge(self) -> None:
         await self.purger.look(self.release.tombstones)
+
+    async def _drop_copies(self) -> None:
+        if isinstance(versions := self._versions, LocalVersions):
+            wanted = {self.release.version, versions.current_version(), *self._arms_versions()}
+            await asyncio.to_thread(versions.drop_copies, but=wanted)
+
+    async def _compare_folders(self) -> None:
+        if self._settings.redis_url:
+            own = data_dir_id(self._settings)
+            is_shared = await self._store.lease("data-folder", own, LEASE_TURNS * FOLDER_SECONDS)
+            if self._shares_folder and not is_shared:
+                logger.warning(OTHER_FOLDER)
+            self._shares_folder = is_shared
 
     async def _take_up_versions(self) -> None:
         tried = time.monotonic()

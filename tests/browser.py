@@ -4,24 +4,20 @@ Import `browser` into a test module to use it. It lasts for that module only, si
 loop running in the thread, and other tests start their own.
 """
 
-import os
 import re
-import shutil
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.servers import PATIENCE_SECONDS
+from tests.servers import PATIENCE_SECONDS, require
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (executable := next(filter(None, map(shutil.which, NAMES)), None)):
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("NO PAGE IS TESTED: there is no chromium on the PATH")
+    executable = require(*NAMES)
     expect.set_options(timeout=1000 * PATIENCE_SECONDS)
     with (
         sync_playwright() as playwright,

@@ -9,7 +9,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -47,6 +47,14 @@ async def until(condition):
     async with asyncio.timeout(PATIENCE_SECONDS):
         while not condition():
             await asyncio.sleep(0.01)
+
+
+def require(*names):
+    """The path of the first of these programs. With none the test is skipped, or in CI it fails."""
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"NOT TESTED: there is no {names[0]} on the PATH")
+    return path
 
 
 def bearer(key):
@@ -131,9 +139,7 @@ class RedisServer(Process):
     """Syncs every write, as in Compose. `url` is for SEGUE_REDIS_URL, and `client` looks inside."""
 
     def __init__(self, folder):
-        if not shutil.which("redis-server"):
-            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-            give_up("REDIS IS NOT TESTED: there is no redis-server on the PATH")
+        require("redis-server")
         super().__init__(folder)
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.client = redis.Redis.from_url(self.url)
@@ -153,11 +159,14 @@ class SegueServer(Process):
 
     def __init__(self, model_store, folder, *, workers=1, probe="/readyz", executable=SEGUE, **settings):
         super().__init__(folder)
-        self.url = f"http://127.0.0.1:{self.port}"
         self.probe = probe
         self.command = [executable, "serve", "--store", str(model_store), "--port", str(self.port)]
         self.command += ["--workers", str(workers)]
         self.environment = environment(**{"server_key": SERVER_KEY, "admin_key": ADMIN_KEY} | settings)
+        self.connect(self.port)
+
+    def connect(self, port):
+        self.port, self.url = port, f"http://127.0.0.1:{port}"
         self.client = self._client(bearer(SERVER_KEY))
         self.admin = self._client(bearer(ADMIN_KEY))
         self.keyless = self._client({})
@@ -196,12 +205,3 @@ class SegueServer(Process):
             limits=httpx.Limits(max_keepalive_connections=0),
             trust_env=False,
         )
-
-
-@contextmanager
-def two_workers_on(store, model_store, folder, **settings):
-    """On a `store` of "sqlite" or "redis", and with a copy of the versions that it may change."""
-    versions = shutil.copytree(model_store, folder / "model_store")
-    with ExitStack() as stack:
-        url = stack.enter_context(RedisServer(folder)).url if store == "redis" else None
-        yield stack.enter_context(SegueServer(versions, folder, workers=2, redis_url=url, **settings))

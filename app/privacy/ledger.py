@@ -1,4 +1,4 @@
-"""What this machine's last whole purge covered. Without the file, the next one covers everything."""
+"""What a data folder's last whole purge covered. Without the file, the next one covers everything."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
-import socket
 import sys
 from subprocess import DEVNULL, PIPE, STDOUT
 from uuid import uuid4
 
 from app.bundle.folders import folders_by_version
+from app.keys import data_dir_id
 from app.privacy.ledger import Ledger
 from app.privacy.tombstones import Tombstones
 from app.settings import Settings
@@ -36,8 +36,8 @@ class Purger:
         ledger, versions = Ledger.read(settings), folders_by_version(settings.model_store)
         self._oldest = ledger.oldest_waiting(tombstones)
         is_due = ledger.lacks(tombstones, settings) or not set(versions) <= set(ledger.versions)
-        # Each machine has its own files. The lease is never renewed, so it spaces their purges too.
-        lease = f"purge:{socket.gethostname()}:{settings.data_dir.absolute()}"
+        # Replicas that share their files share the lease. It is never renewed, so it spaces purges too.
+        lease = f"purge:{data_dir_id(settings)}"
         if is_due and await self._store.lease(lease, uuid4().hex, 60 * settings.purge_minutes):
             await self._run()
 

@@ -1,4 +1,4 @@
-"""A worker's upkeep, when its disk is full or its version is damaged."""
+"""A worker's upkeep, when its disk is full, its version is damaged or another replica is set up wrongly."""
 
 import gc
 import shutil
@@ -15,7 +15,7 @@ from app.store import sqlite
 from app.store.backends import open_store
 from app.visitors import Visitor
 from benchmarks.faults.versions import publish
-from tests.servers import SegueServer, until
+from tests.servers import RedisServer, SegueServer, until
 
 pytestmark = pytest.mark.anyio
 
@@ -65,6 +65,21 @@ async def test_a_restored_version_is_taken_up_and_the_old_one_freed_at_once(sett
             restore()
             await until(lambda: not service.upkeep.version_refused and old() is None)
             assert service.release.version == ModelStore(settings.model_store).current_version()
+
+
+async def test_a_replica_with_a_data_folder_of_its_own_is_warned_once(settings, tmp_path, caplog):
+    async def run_in(folder):
+        own = Settings(model_store=settings.model_store, data_dir=folder, redis_url=redis.url, live_events=0)
+        async with aclosing(open_store(own)) as store:
+            upkept = service_on(store, own).upkeep
+            for _ in range(2):
+                await upkept._compare_folders()
+        return caplog.text.count("Share SEGUE_DATA_DIR")
+
+    (tmp_path / "mounted elsewhere").symlink_to(tmp_path)
+    (tmp_path / "own").mkdir()
+    with RedisServer(tmp_path) as redis:
+        assert [await run_in(tmp_path / name) for name in (".", "mounted elsewhere", "own")] == [0, 0, 1]
 
 
 def test_the_service_starts_on_the_version_before_a_damaged_one(settings, bundle):

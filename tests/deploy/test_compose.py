@@ -17,7 +17,7 @@ from app.engine.engine import Engine
 from app.engine.query import Query
 from app.settings import Settings
 from tests.posting import record, sessions
-from tests.servers import SEGUE, Process, RedisServer, bearer, environment, eventually
+from tests.servers import SEGUE, Process, RedisServer, bearer, environment, eventually, require
 from tests.walks import titles, walks
 
 short_walks = partial(walks, users=20, items=10, lengths=(4, 8))
@@ -26,9 +26,7 @@ short_walks = partial(walks, users=20, items=10, lengths=(4, 8))
 @pytest.fixture
 def configure(checkout, tmp_path):
     """The services as `docker-compose config` resolves them, given some variables."""
-    if not shutil.which("docker-compose"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no docker-compose on the PATH")
-
+    require("docker-compose")
     (no_variables := tmp_path / "empty.env").touch()
 
     def services(**variables):

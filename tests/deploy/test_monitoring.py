@@ -1,17 +1,14 @@
 """The monitoring profile: its services, and its rules and dashboard against promtool and a real service."""
 
 import json
-import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.servers import SegueServer
+from tests.servers import SegueServer, require
 
 CHECKOUT = Path(__file__).parents[2]
 PROMETHEUS = CHECKOUT / "deploy/monitoring/prometheus"
@@ -59,8 +56,7 @@ FAULTS = {
 
 
 def promtool(*arguments):
-    if not shutil.which("promtool"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no promtool on the PATH")
+    require("promtool")
     run = subprocess.run(["promtool", *arguments], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
 

@@ -3,37 +3,25 @@
 They have no live memory, through which one test's events would change another's lists.
 """
 
-import shutil
 from uuid import uuid4
 
 import pytest
 
-from tests.servers import RedisServer, SegueServer, two_workers_on
+from tests.replicas import service_on
 
 
 @pytest.fixture(scope="session")
 def on_sqlite(model_store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("on_sqlite")
-    with SegueServer(
-        model_store,
-        folder,
-        workers=2,
-        live_events="0",
-        archive_seconds=0.5,
-        allowed_origins="https://shop.example",
-    ) as server:
+    settings = {"live_events": "0", "archive_seconds": 0.5, "allowed_origins": "https://shop.example"}
+    with service_on("sqlite", model_store, folder, **settings) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def on_redis(model_store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("on_redis")
-    with (
-        RedisServer(folder) as redis,
-        SegueServer(
-            model_store, folder, workers=2, live_events="0", archive_seconds=0.5, redis_url=redis.url
-        ) as server,
-    ):
+    with service_on("redis", model_store, folder, live_events="0", archive_seconds=0.5) as server:
         yield server
 
 
@@ -44,7 +32,7 @@ def on_either(request):
 
 def open_shop(store, shop_store, folder, **settings):
     """For the tests that change the catalogue or the version, and then leave `tests.shop` as it was."""
-    return two_workers_on(store, shop_store, folder, live_events="0", trusted_proxies="127.0.0.1", **settings)
+    return service_on(store, shop_store, folder, live_events="0", trusted_proxies="127.0.0.1", **settings)
 
 
 @pytest.fixture(scope="session")
@@ -64,9 +52,7 @@ def shop_on_redis(shop_store, tmp_path_factory):
 @pytest.fixture(scope="session")
 def expendable(shop_store, tmp_path_factory):
     """For the tests that call every route, and so roll back, delete and start experiments at random."""
-    folder = tmp_path_factory.mktemp("expendable")
-    versions = shutil.copytree(shop_store, folder / "model_store")
-    with SegueServer(versions, folder, live_events="0", trusted_proxies="127.0.0.1") as server:
+    with open_shop("sqlite", shop_store, tmp_path_factory.mktemp("expendable"), workers=1) as server:
         yield server
 
 

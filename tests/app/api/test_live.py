@@ -11,7 +11,8 @@ from app.api.schemas.recommend import Recommendation
 from app.bundle.versions import ModelStore
 from app.settings import Settings
 from tests.posting import record, sessions
-from tests.servers import ADMIN_KEY, SEGUE, SegueServer, bearer, eventually, two_workers_on
+from tests.replicas import service_on
+from tests.servers import ADMIN_KEY, SEGUE, SegueServer, bearer, eventually
 
 ASKS = 12
 """Each on a new connection, so that they reach both workers."""
@@ -20,7 +21,7 @@ ASKS = 12
 @pytest.fixture(scope="module", params=["sqlite", "redis"])
 def server(request, model_store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("live")
-    with two_workers_on(request.param, model_store, folder) as server:
+    with service_on(request.param, model_store, folder) as server:
         yield server
 
 

@@ -15,7 +15,8 @@ from app.bundle.versions import ModelStore
 from app.experiments.assignment import assign
 from app.experiments.definition import Experiment
 from app.experiments.report import Report
-from tests.servers import eventually, two_workers_on
+from tests.replicas import service_on
+from tests.servers import eventually
 from tests.walks import ITEMS
 
 ARMS = [
@@ -29,7 +30,7 @@ CALL = 20
 @pytest.fixture(scope="module", params=["sqlite", "redis"])
 def server(request, model_store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("experiments")
-    with two_workers_on(request.param, model_store, folder, archive_seconds=0.5, live_events="0") as server:
+    with service_on(request.param, model_store, folder, archive_seconds=0.5, live_events="0") as server:
         yield server
 
 

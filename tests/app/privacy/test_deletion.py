@@ -13,7 +13,8 @@ from app.bundle.versions import ModelStore
 from app.settings import Settings
 from app.visitors import Visitor
 from offline import inputs
-from tests.servers import ADMIN_KEY, SEGUE, bearer, eventually, two_workers_on
+from tests.replicas import service_on
+from tests.servers import ADMIN_KEY, SEGUE, bearer, eventually
 from tests.walks import titles, walks
 
 ASKS = 8
@@ -46,7 +47,7 @@ def trained(train_on, events):
 def server(request, trained, tmp_path_factory):
     """The purge runs once by itself, and otherwise only when a test runs it."""
     folder = tmp_path_factory.mktemp("deletion")
-    with two_workers_on(request.param, trained, folder, archive_seconds=0.3) as server:
+    with service_on(request.param, trained, folder, archive_seconds=0.3) as server:
         yield server
 
 
