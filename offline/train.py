@@ -23,11 +23,13 @@ from offline.pipeline import build_version
 from offline.progress import say, stage
 from offline.recipes import RECIPES
 from offline.training.checkpoints import Checkpoints
+from offline.training.team import led
 
 WITHHELD = 3
 """The exit status when a version is stored but not made current. deploy/train.sh tells it from a failure."""
 
 
+@led
 def train(
     events: Annotated[Path | None, inputs.EVENTS] = None,
     /,

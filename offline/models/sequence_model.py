@@ -27,6 +27,10 @@ def embedding(count: int, width: int, scale: float = EMBEDDING_SCALE) -> nn.Embe
     return nn.Embedding.from_pretrained(weights, freeze=False, sparse=count > MOST_DENSE_ROWS)
 
 
+def sparse_tables(module: nn.Module) -> set[Tensor]:
+    return {layer.weight for layer in module.modules() if isinstance(layer, nn.Embedding) and layer.sparse}
+
+
 class SequenceModel(nn.Module):
     """An item's logit is the inner product of its vector with the state. Any `items` suits any `encoder`.
 

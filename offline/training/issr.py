@@ -10,9 +10,9 @@ from offline.models.sequence_model import SequenceModel, embedding
 from offline.models.transformer import Transformer
 from offline.settings import Binary, GruSettings, IssrSettings
 from offline.training.binary_loss import BinaryLoss
+from offline.training.course import Loss
 from offline.training.softmax_loss import SoftmaxLoss
 from offline.training.task import Task
-from offline.training.trainer import Loss
 
 
 def train_issr(task: Task, settings: IssrSettings) -> Encoder:

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -41,5 +43,6 @@ def test_joint_training_never_retrieves_a_windows_own_session(task, model):
         found.extend(present.sum((1, 2)).tolist())
         return [state]
 
-    Retriever(selector, Memories(memory), task.serving, owners)(torch.randn(2, 4, 16), np.arange(2))
+    memories = pickle.loads(pickle.dumps(Memories(memory)))  # As torchrun's other processes get them.
+    Retriever(selector, memories, task.serving, owners)(torch.randn(2, 4, 16), np.arange(2))
     assert found == [3] * 4 + [2] * 4  # The length of the other session, at each of 4 positions.

@@ -7,10 +7,11 @@ import torch
 from offline.models.contrast import MomentumContrast
 from offline.settings import ContrastSettings, Schedule, Softmax
 from offline.training.checkpoints import Checkpoints
+from offline.training.course import LEGS
 from offline.training.joint_loss import JointLoss
 from offline.training.muon import orthogonalise
 from offline.training.softmax_loss import SoftmaxLoss
-from offline.training.trainer import LEGS, Trainer
+from offline.training.trainer import Trainer
 from tests.walks import sequences_of
 
 SEQUENCES = sequences_of([0, 1, 2, 3, 1, 4, 5], [6, 7, 0], [2, 5, 6, 3])
@@ -39,8 +40,9 @@ def test_the_weights_that_validated_best_are_kept(model, scores, kept):
     assert [weights == final for weights in checked] == [leg == kept for leg in range(LEGS)]
 
 
-@pytest.mark.parametrize("legs", [3, 7])
-def test_a_resumed_run_repeats_no_leg_and_ends_as_an_unbroken_one(model, tmp_path, legs):
+@pytest.mark.parametrize(("legs", "sparse"), [(3, False), (7, False), (3, True)])
+def test_a_resumed_run_repeats_no_leg_and_ends_as_an_unbroken_one(model, tmp_path, legs, sparse):
+    model.items.sparse = sparse
     checked, *outcome = fit(model, SCORES)
     checkpoints = Checkpoints(tmp_path, "run")
     with pytest.raises(StopIteration):
