@@ -3,7 +3,6 @@
 import asyncio
 import math
 import re
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import aclosing
@@ -21,6 +20,7 @@ from app.store.backends import open_store
 from app.store.events import Event, now
 from benchmarks.serving.histories import Histories
 from benchmarks.serving.rivals import WORKERS
+from benchmarks.stores import linked_copy
 from tests.servers import SegueServer, eventually
 
 SCENARIO = "tested"
@@ -35,10 +35,7 @@ SCRAPES = 12
 
 class Shop(SegueServer):
     def __init__(self, store: Path, folder: Path, histories: Histories, redis_url: str | None) -> None:
-        # Whatever the service writes then lands beside the links.
-        links = folder / "model_store"
-        shutil.copytree(store.resolve(), links, ignore=shutil.ignore_patterns(".*"), copy_function=_link)
-        super().__init__(links, folder, workers=WORKERS, redis_url=redis_url)
+        super().__init__(linked_copy(store, folder), folder, workers=WORKERS, redis_url=redis_url)
         self._settings = Settings(data_dir=folder / "segue_data", redis_url=redis_url)
         self._histories, self.items = histories, len(histories.ids)
         self._prices = _prices(store)
@@ -115,10 +112,6 @@ class Shop(SegueServer):
 
 def session_id(number: int) -> str:
     return f"{number:036}"
-
-
-def _link(source: str, link: str) -> None:
-    Path(link).symlink_to(source)
 
 
 def _prices(store: Path) -> list[float]:
