@@ -28,10 +28,9 @@ def main() -> None:
     except SegueError as error:
         raise SystemExit(f"segue: {error}") from None
     except ImportError as error:
-        if not isinstance(error.__cause__, ModuleNotFoundError):
+        # Cyclopts wraps the error of a command's own module. The heavier modules are imported as it runs.
+        if not isinstance(missing := error.__cause__ or error, ModuleNotFoundError):
             raise
         extra = "demo" if sys.argv[1] == "demo" else "train"
         advice = f'In a checkout, run: pip install ".[{extra}]"'
-        raise SystemExit(
-            f'segue: this command needs the "{extra}" extra ({error.__cause__}). {advice}'
-        ) from None
+        raise SystemExit(f'segue: this command needs the "{extra}" extra ({missing}). {advice}') from None

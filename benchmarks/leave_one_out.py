@@ -13,9 +13,9 @@ from rich.table import Table
 from app.bundle.versions import ModelStore
 from app.engine.engine import Engine
 from app.engine.query import MODELS, Query
-from offline.evaluate import train_for
 from offline.evaluation.accuracy import accuracy, engine_accuracy
 from offline.evaluation.splits import leave_one_out
+from offline.evaluation.training import train_for
 from offline.inputs import Tables
 from offline.reading.events import read_events
 from tests.servers import SERVER_KEY, SegueServer, bearer

@@ -22,9 +22,9 @@ from app.store.backends import open_store
 from app.store.events import Event, now
 from benchmarks.scoring import ndcg, ndcg_of, print_headings, print_row
 from offline.data.visitors import by_visitor
-from offline.evaluate import train_for
 from offline.evaluation.cases import STEP, Case
 from offline.evaluation.splits import by_time
+from offline.evaluation.training import train_for
 from offline.inputs import Tables
 from offline.pipeline import build_version
 from offline.reading.events import read_events

@@ -1,6 +1,5 @@
 """The `segue evaluate` command."""
 
-import secrets
 from pathlib import Path
 from typing import Annotated
 
@@ -12,21 +11,15 @@ from app.bundle.versions import ModelStore
 from app.engine.query import MAX_COUNT
 from app.errors import SegueError
 from app.settings import Settings
-from offline import inputs
+from offline import options
 from offline.data.interest import of_interest
 from offline.data.visitors import by_visitor
 from offline.destinations import check_outputs
-from offline.evaluation import outputs
-from offline.evaluation.page import as_html
-from offline.evaluation.report import measure
 from offline.evaluation.splits import SPLITS, Split, SplitName, moment, newer_than, shuffled, usual_split
-from offline.pipeline import build_version
-from offline.progress import say
-from offline.recipes import RECIPES, RecipeName
 
 
 def evaluate(
-    events: inputs.EventsFile,
+    events: options.EventsFile,
     /,
     *,
     split: SplitName | None = None,
@@ -37,13 +30,13 @@ def evaluate(
     html: Path | None = None,
     store: Path | None = None,
     version: str | None = None,
-    items: inputs.ItemsFile = None,
-    browsing: inputs.BrowsingFile = None,
-    recipe: inputs.RecipeOption = "default",
-    seed: inputs.Seed = 0,
-    columns: inputs.EventOptions = inputs.USUAL_COLUMNS,
-    catalogue: inputs.CatalogueOptions = inputs.USUAL_CATALOGUE,
-    browsing_columns: inputs.BrowsingOptions = inputs.USUAL_COLUMNS,
+    items: options.ItemsFile = None,
+    browsing: options.BrowsingFile = None,
+    recipe: options.RecipeOption = "default",
+    seed: options.Seed = 0,
+    columns: options.EventOptions = options.USUAL_COLUMNS,
+    catalogue: options.CatalogueOptions = options.USUAL_CATALOGUE,
+    browsing_columns: options.BrowsingOptions = options.USUAL_COLUMNS,
 ) -> None:
     """Compare the models on events that they have not seen. Nothing is published.
 
@@ -76,6 +69,13 @@ def evaluate(
     check_outputs([json, html], [events, items, browsing, versions.path if versions else None])
     bundle = versions.open(version or versions.require_current()) if versions else None
 
+    # Imported late, so that --help is quick.
+    from offline import inputs
+    from offline.evaluation import outputs
+    from offline.evaluation.page import as_html
+    from offline.evaluation.report import measure
+    from offline.evaluation.training import train_for
+
     tables = inputs.read_tables(events, items, browsing, columns, catalogue, browsing_columns)
     tables = tables._replace(events=of_interest(tables.events, tables.weights))
     if by_visitor(tables.events)["sequence"].is_unique().all():
@@ -97,23 +97,6 @@ def evaluate(
         outputs.save(outputs.as_json(report), json)
     if html:
         outputs.save(as_html(report), html)
-
-
-def train_for(split: Split, tables: inputs.Tables, recipe: RecipeName, seed: int) -> Bundle:
-    """A version as `segue train` would release it, had the test part not yet happened."""
-    browsing = tables.browsing
-    if browsing is not None:
-        permitted = split.permitted(browsing)
-        if dropped := len(browsing) - len(permitted):
-            say(f"Browsing rows left out because they copy events or belong to the test period: {dropped:,}.")
-        browsing = permitted
-    dataset = tables._replace(events=split.known, browsing=browsing).dataset()
-    if (dataset.sequences.lengths - dataset.validation_tails).max() < 2:
-        raise SegueError(
-            "No visitor has two events in the training part, so there is no next item to learn. "
-            f"{split.description} Try another --split."
-        )
-    return build_version(dataset, RECIPES[recipe](dataset.sequences), seed, secrets.token_hex(16))
 
 
 def _newer(events: pl.DataFrame, bundle: Bundle, seed: int) -> Split:

@@ -1,10 +1,9 @@
 """The files and options that the offline commands have in common."""
 
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
-from cyclopts import Parameter, validators
 
 from app.errors import SegueError
 from app.privacy.tombstones import Tombstones
@@ -21,38 +20,7 @@ from offline.progress import say
 from offline.reading.catalogue import read_catalogue
 from offline.reading.columns import CatalogueColumns, EventColumns
 from offline.reading.events import read_events
-from offline.reading.rows import Reading
-from offline.recipes import RecipeName
-
-EVENTS = Parameter(
-    help="A table with `item_id`, `user_id` or `session_id` or both, and optionally `timestamp` and `type`."
-)
-EventsFile = Annotated[Path, EVENTS]
-ItemsFile = Annotated[Path | None, Parameter(help="A catalogue: item ids, titles and attributes.")]
-BrowsingFile = Annotated[
-    Path | None,
-    Parameter(help="Anonymous sessions to learn from and to remember, in the same form as the events."),
-]
-RecipeOption = Annotated[RecipeName, Parameter(help="The set of training settings.")]
-Seed = Annotated[
-    int,
-    Parameter(
-        help="The same seed, files and machine give the same models.",
-        validator=validators.Number(gte=0, lt=2**63),
-    ),
-]
-EventOptions = Annotated[EventColumns, Parameter(name="*", group="Reading the events")]
-CatalogueOptions = Annotated[CatalogueColumns, Parameter(name="*", group="Reading the catalogue")]
-BrowsingOptions = Annotated[
-    EventColumns,
-    Parameter(
-        name="*",
-        group="Reading the browsing",
-        name_transform=lambda name: f"browsing-{name.replace('_', '-')}",
-    ),
-]
-USUAL_COLUMNS = EventColumns()
-USUAL_CATALOGUE = CatalogueColumns()
+from offline.reading.rows import announce
 
 
 class Tables(NamedTuple):
@@ -131,9 +99,3 @@ def no_next_item(events: Path) -> SegueError:
         f"{events}: no user or session has more than one event, so there is no next item to learn. "
         "Check which column holds the visitor, and name it with --user-column or --session-column."
     )
-
-
-def announce(reading: Reading) -> pl.DataFrame:
-    for line in reading.summary():
-        say(line)
-    return reading.frame

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from offline.settings import (
     GruSettings,
     IssrSettings,
     Recipe,
+    RecipeName,
     RuelSettings,
     Schedule,
     Softmax,
@@ -106,7 +106,6 @@ def paper(sequences: Sequences) -> Recipe:
     return Recipe(ruel, issr)
 
 
-RecipeName = Literal["default", "large", "paper"]
 RECIPES: dict[RecipeName, Callable[[Sequences], Recipe]] = {
     "default": default,
     "large": large,

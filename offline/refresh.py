@@ -23,9 +23,11 @@ from offline.data.put_items import with_put_items
 from offline.export.catalogue import items_of, with_catalogue
 from offline.export.folding import fold
 from offline.export.item_index import with_item_indexes
-from offline.inputs import USUAL_CATALOGUE, CatalogueOptions, ItemsFile, announce, read_changes
+from offline.inputs import read_changes
+from offline.options import USUAL_CATALOGUE, CatalogueOptions, ItemsFile
 from offline.progress import say, stage
 from offline.reading.catalogue import read_catalogue
+from offline.reading.rows import announce
 
 MOST_EVENTS = 2_000_000
 """In one run. Any further ones wait for the next."""

@@ -5,6 +5,8 @@ from typing import Literal
 
 from app.bundle.manifest import Reach
 
+RecipeName = Literal["default", "large", "paper"]
+
 Branch = Literal["bipartite", "cooccurrence", "residual"]
 Fusion = Literal["scaled", "sum", "mean", "concatenation", "gate"]
 

@@ -1,9 +1,10 @@
 """The `segue train` command."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ParamSpec
 
 import rich
 from cyclopts import Parameter
@@ -15,37 +16,46 @@ from app.errors import SegueError
 from app.models import Flag, StoreOption
 from app.settings import Settings
 from app.store.backends import has_service
-from offline import inputs
+from offline import options
 from offline.data.visitors import by_visitor
-from offline.export.spilling import spilled
-from offline.gate.verdict import judge
-from offline.pipeline import build_version
 from offline.progress import say, stage
-from offline.recipes import RECIPES
-from offline.training.checkpoints import Checkpoints
-from offline.training.team import led
 
 WITHHELD = 3
 """The exit status when a version is stored but not made current. deploy/train.sh tells it from a failure."""
 
 
-@led
+P = ParamSpec("P")
+
+
+def _led(command: Callable[P, None]) -> Callable[P, None]:
+    """The command, which under torchrun the first process alone runs."""
+
+    @wraps(command)
+    def run(*args: P.args, **kwargs: P.kwargs) -> None:
+        from offline.training.team import lead
+
+        lead(partial(command, *args, **kwargs))
+
+    return run
+
+
+@_led
 def train(
-    events: Annotated[Path | None, inputs.EVENTS] = None,
+    events: Annotated[Path | None, options.EVENTS] = None,
     /,
     *,
-    items: inputs.ItemsFile = None,
-    browsing: inputs.BrowsingFile = None,
-    recipe: inputs.RecipeOption = "default",
-    seed: inputs.Seed = 0,
+    items: options.ItemsFile = None,
+    browsing: options.BrowsingFile = None,
+    recipe: options.RecipeOption = "default",
+    seed: options.Seed = 0,
     store: StoreOption = None,
     archive: Flag = False,
     scheduled: Flag = False,
     force: Flag = False,
     demo: Annotated[bool, Parameter(parse=False)] = False,
-    columns: inputs.EventOptions = inputs.USUAL_COLUMNS,
-    catalogue: inputs.CatalogueOptions = inputs.USUAL_CATALOGUE,
-    browsing_columns: inputs.BrowsingOptions = inputs.USUAL_COLUMNS,
+    columns: options.EventOptions = options.USUAL_COLUMNS,
+    catalogue: options.CatalogueOptions = options.USUAL_CATALOGUE,
+    browsing_columns: options.BrowsingOptions = options.USUAL_COLUMNS,
 ) -> None:
     """Train every model and publish a version. If it is stopped, a run on the same events takes it up.
 
@@ -66,6 +76,14 @@ def train(
     if scheduled and (hold := versions.hold()):
         return say(hold)
     versions.check_writable()
+
+    # Imported late, so that --help is quick.
+    from offline import inputs
+    from offline.export.spilling import spilled
+    from offline.gate.verdict import judge
+    from offline.pipeline import build_version
+    from offline.recipes import RECIPES
+    from offline.training.checkpoints import Checkpoints
 
     with stage("Reading"):
         tables = inputs.read_tables(events, items, browsing, columns, catalogue, browsing_columns)

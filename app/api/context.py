@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from app.api.auth import Caller, Gate, Role
-from app.api.errors import ApiError, describe, invalid
+from app.api.errors import ApiError, invalid
 from app.api.metrics import Metrics
 from app.api.openapi import failures, security
-from app.api.schemas.common import Id, Shape
+from app.api.schemas.common import Id, Shape, describe
 from app.service import Service
 
 MAX_BODY_BYTES = 4 * 2**20

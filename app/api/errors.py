@@ -7,17 +7,13 @@ from typing import Any
 import orjson
 from fastapi import Request, Response
 from fastapi.routing import iter_route_contexts
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from app.errors import NotFoundError, SegueError
 from app.store.interface import StoreUnavailableError
 from app.waiting_line import OverloadedError
 from app.workers.pacing import RETRY_SECONDS, SHED
-
-MAX_PROBLEMS = 5
-MAX_NAME_LENGTH = 80
-"""Together these keep a message short, whatever the request held."""
 
 RETRY = {"Retry-After": str(RETRY_SECONDS)}
 
@@ -48,16 +44,6 @@ def json_response(content: object, status: int = 200, headers: Mapping[str, str]
 
 def shaped_response(shape: BaseModel) -> Response:
     return json_response(shape.model_dump(mode="json"))
-
-
-def describe(error: ValidationError) -> str:
-    """Names each faulty field and says what is wrong with it."""
-    problems = []
-    for problem in error.errors(include_url=False, include_input=False)[:MAX_PROBLEMS]:
-        field = ".".join(map(str, problem["loc"]))[:MAX_NAME_LENGTH]
-        reason = "Unknown field" if problem["type"] == "extra_forbidden" else problem["msg"]
-        problems.append(f"{field}: " * bool(field) + reason.removeprefix("Value error, "))
-    return "; ".join(problems)
 
 
 async def _refused(_: Request, error: ApiError) -> Response:

@@ -3,7 +3,7 @@
 from pydantic import ValidationError
 
 from app.api.auth import Caller
-from app.api.errors import describe
+from app.api.schemas.common import describe
 from app.api.schemas.events import EventsRequest, PostedEvent, Rejection
 from app.privacy.tombstones import Tombstones
 from app.store.events import Event, digest, microseconds, now

@@ -12,7 +12,6 @@ from app.bundle.versions import ModelStore
 from app.durable import DRAFT
 from app.errors import SegueError
 from app.models import StoreOption
-from app.privacy.blanking import without_deleted
 from app.privacy.ledger import Ledger
 from app.privacy.rows import NAMING_COLUMNS, is_covered
 from app.privacy.tombstones import Tombstones
@@ -44,6 +43,9 @@ def purge(*, store: StoreOption = None) -> None:
 
 def _purge(settings: Settings, versions: ModelStore) -> str:
     """A damaged file or version is reported at the end, so that it holds up none of the others."""
+    # Imported late, so that --help is quick.
+    from app.privacy.blanking import without_deleted
+
     ledger, done = Ledger.read(settings), Ledger(began=now())
     tombstones = Tombstones(read_documents(settings).shelves["tombstone"].since())
     is_due, faults = ledger.lacks(tombstones, settings), []

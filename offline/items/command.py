@@ -15,10 +15,11 @@ from app.models import Flag, StoreOption
 from app.settings import Settings
 from app.store.backends import open_documents, require_service
 from app.store.interface import StoreUnavailableError
-from offline.inputs import USUAL_CATALOGUE, CatalogueOptions, announce
 from offline.items.differences import Differences, compare
+from offline.options import USUAL_CATALOGUE, CatalogueOptions
 from offline.progress import say
 from offline.reading.catalogue import read_catalogue
+from offline.reading.rows import announce
 
 MOST_HIDDEN = 0.5
 """Of the available items. A file that lacks more is likelier to be cut short, or to have other ids."""

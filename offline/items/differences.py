@@ -8,7 +8,7 @@ import orjson
 import polars as pl
 from pydantic import ValidationError
 
-from app.api.errors import describe
+from app.api.schemas.common import describe
 from app.api.schemas.items import PutItem
 from app.catalogue.items import Change, Item
 from app.catalogue.live import LiveCatalogue

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-import bm25s
 import numpy as np
 from scipy import sparse
 
@@ -26,6 +25,8 @@ class Candidates:
     def __init__(self, items: Sequence[Item]) -> None:
         documents = [_document(name, item) for item in items for name in item.names]
         self._item_of = np.repeat(np.arange(len(items)), [len(item.names) for item in items])
+        import bm25s  # It imports numba, which --help has no use for.
+
         index = bm25s.BM25()
         index.index(documents, create_empty_token=False, show_progress=False)
         self._terms: dict[str, int] = index.vocab_dict

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from offline.progress import say
 from offline.reading.columns import listed
 from offline.reading.source import Source
 from offline.reading.table import Table
@@ -119,3 +120,9 @@ class Rows:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def announce(reading: Reading) -> pl.DataFrame:
+    for line in reading.summary():
+        say(line)
+    return reading.frame

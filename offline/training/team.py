@@ -7,8 +7,7 @@ processes at odds. Without torchrun, the team is the leader alone.
 import os
 from collections.abc import Callable
 from datetime import timedelta
-from functools import wraps
-from typing import Any, ParamSpec, Protocol
+from typing import Any, Protocol
 
 import torch
 from torch import distributed, nn
@@ -19,8 +18,6 @@ from offline.models.sequence_model import sparse_tables
 
 PATIENCE = timedelta(hours=12)
 """The others wait while the leader reads, checks and exports. One that dies is noticed at once regardless."""
-
-P = ParamSpec("P")
 
 
 class Work(Protocol):
@@ -36,24 +33,19 @@ def size() -> int:
     return distributed.get_world_size() if distributed.is_initialized() else 1
 
 
-def led(command: Callable[P, None]) -> Callable[P, None]:
-    """The command, which the leader alone runs."""
-
-    @wraps(command)
-    def run(*args: P.args, **kwargs: P.kwargs) -> None:
-        if not distributed.is_torchelastic_launched():
-            return command(*args, **kwargs)
-        _join()
-        if rank():
-            return _follow()
-        try:
-            command(*args, **kwargs)
-        except (SegueError, SystemExit):  # Others may come in mid-step, where nobody listens for work.
-            _dismiss()
-            raise
-        return _dismiss()
-
-    return run
+def lead(command: Callable[[], None]) -> None:
+    """Runs the command, if this process is the leader."""
+    if not distributed.is_torchelastic_launched():
+        return command()
+    _join()
+    if rank():
+        return _follow()
+    try:
+        command()
+    except (SegueError, SystemExit):  # Others may come in mid-step, where nobody listens for work.
+        _dismiss()
+        raise
+    return _dismiss()
 
 
 def send(work: Work | None) -> None:

@@ -10,8 +10,8 @@ import pytest
 
 from app.cli import cli
 from app.errors import SegueError
-from offline.evaluate import train_for
 from offline.evaluation import splits
+from offline.evaluation.training import train_for
 from offline.inputs import Tables
 from offline.recipes import RECIPES, default
 from tests.walks import as_read, table, walks
@@ -66,7 +66,7 @@ def test_on_shuffled_events_only_a_leak_beats_popularity(run, monkeypatch, plant
 @pytest.mark.parametrize("name", splits.SPLITS)
 def test_training_is_handed_the_same_bytes_whatever_the_test_part_holds(name, monkeypatch):
     """The events stand in as the browsing too, which gives the test part a second way in."""
-    monkeypatch.setattr("offline.evaluate.build_version", lambda *given: pickle.dumps(given[:3]))
+    monkeypatch.setattr("offline.evaluation.training.build_version", lambda *given: pickle.dumps(given[:3]))
     events = as_read(walks(users=20))
     test_times = splits.SPLITS[name](events, 0).test["timestamp"]
 
@@ -109,7 +109,7 @@ def test_a_stored_version_is_scored_on_the_newer_events_alone(run, model_store, 
     ],
 )
 def test_a_fault_is_one_message_before_any_training(run, tmp_path, monkeypatch, items, options, message):
-    monkeypatch.delattr("offline.evaluate.build_version")
+    monkeypatch.delattr("offline.evaluation.training.build_version")
     events = table(ann=items, bob="a")
     with pytest.raises(SegueError, match=message):
         run(events, *options.split())

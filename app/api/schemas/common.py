@@ -2,11 +2,23 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, StrictBool, WithJsonSchema
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    StrictBool,
+    ValidationError,
+    WithJsonSchema,
+)
 from pydantic_core import core_schema
 
 from app.store.events import visitors_of
 from app.visitors import MAX_HISTORY, MAX_ID_LENGTH, Visitor
+
+MAX_PROBLEMS = 5
+MAX_NAME_LENGTH = 80
+"""Together these keep a message short, whatever the request held."""
 
 # Written for pydantic-core, so that a long history is checked with no call into Python.
 _text = core_schema.str_schema(strict=True, min_length=1, max_length=MAX_ID_LENGTH)
@@ -53,3 +65,13 @@ class Fault(Shape):
 
 class Failure(Shape):
     error: Fault
+
+
+def describe(error: ValidationError) -> str:
+    """Names each faulty field and says what is wrong with it."""
+    problems = []
+    for problem in error.errors(include_url=False, include_input=False)[:MAX_PROBLEMS]:
+        field = ".".join(map(str, problem["loc"]))[:MAX_NAME_LENGTH]
+        reason = "Unknown field" if problem["type"] == "extra_forbidden" else problem["msg"]
+        problems.append(f"{field}: " * bool(field) + reason.removeprefix("Value error, "))
+    return "; ".join(problems)

@@ -13,6 +13,7 @@ from app.bundle.versions import ModelStore
 from app.settings import Settings
 from app.visitors import Visitor
 from offline import inputs
+from offline.options import USUAL_CATALOGUE, USUAL_COLUMNS
 from tests.replicas import service_on
 from tests.servers import ADMIN_KEY, SEGUE, bearer, eventually
 from tests.walks import titles, walks
@@ -196,7 +197,7 @@ def test_training_on_the_original_file_leaves_them_out(server, events, tmp_path,
     monkeypatch.chdir(server.folder)
     monkeypatch.setenv("SEGUE_REDIS_URL", server.environment.get("SEGUE_REDIS_URL", ""))
 
-    options = inputs.USUAL_COLUMNS, inputs.USUAL_CATALOGUE, inputs.USUAL_COLUMNS
+    options = USUAL_COLUMNS, USUAL_CATALOGUE, USUAL_COLUMNS
     read = inputs.read_tables(tmp_path / "events.csv", None, None, *options).with_posted(Settings()).events
     assert "u4" in read["user_id"] and "u3" not in read["user_id"] and session not in read["session_id"]
     assert read.filter(user_id=returning)["item_id"].to_list() == ["i5", "i6"]

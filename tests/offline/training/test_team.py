@@ -12,7 +12,7 @@ from offline.models.sequence_model import SequenceModel, embedding
 from offline.models.transformer import Transformer
 from offline.settings import Schedule, Softmax, TransformerSettings
 from offline.training.softmax_loss import SoftmaxLoss
-from offline.training.team import led
+from offline.training.team import lead
 from offline.training.trainer import Trainer
 from tests.torchrun import on_loopback, torchrun
 from tests.walks import sequences_of, table
@@ -32,7 +32,6 @@ def learned():
     return (nn.utils.parameters_to_vector(model.parameters()) - start).detach()
 
 
-@led
 def script():
     from offline.train import train  # Slow, and only the leader needs it.
 
@@ -51,4 +50,4 @@ def test_two_processes_learn_what_one_does_and_publish_once(tmp_path):
 
 
 if __name__ == "__main__":
-    script()
+    lead(script)
