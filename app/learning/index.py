@@ -1,10 +1,13 @@
 """The FAISS index over remembered states: exact while small, and inverted lists beyond that."""
 
+from typing import cast
+
 import faiss
 import numpy as np
 from faiss.contrib.ivf_tools import add_preassigned
 
 from app.bundle.parts import STATE_SCALE
+from app.learning.edges import blocks
 
 MOST_EXACT_ROWS = 10_000
 """A scan of this many costs about as much as a search of the lists."""
@@ -42,16 +45,23 @@ def train_index(states: np.ndarray, rows: np.ndarray, like: faiss.Index | None =
 
 
 def fill_index(index: faiss.Index, states: np.ndarray, rows: np.ndarray, query_rows: np.ndarray) -> float:
-    """Add `rows`. Probe as few lists as clearly give the wanted recall on `query_rows`, and return that."""
-    queries = keys_of(states, _spread(query_rows, RECALL_QUERIES))
-    exact = faiss.ResultHeap(len(queries), RECALL_DEPTH, keep_max=True)
-    for start in range(0, len(rows), CHUNK):
-        chunk = rows[start : start + CHUNK]
-        keys = keys_of(states, chunk)
-        index.add_with_ids(keys, chunk)
-        exact.add_result_subset(np.arange(len(queries)), queries @ keys.T, chunk)
+    """Add `rows` to an empty index, and return its recall on `query_rows`.
+
+    It then probes as few lists as clearly give the wanted recall.
+    """
     if not isinstance(index, faiss.IndexIVF):
+        index.add_with_ids(keys_of(states, rows), rows)
         return 1.0
+
+    queries = keys_of(states, _spread(query_rows, RECALL_QUERIES))
+    exact, lists = faiss.ResultHeap(len(queries), RECALL_DEPTH, keep_max=True), np.empty_like(rows)
+    for chunk in blocks(len(rows), CHUNK):
+        keys = keys_of(states, rows[chunk])
+        lists[chunk] = index.quantizer.assign(keys, 1).ravel()
+        exact.add_result_subset(np.arange(len(queries)), queries @ keys.T, rows[chunk])
+    _make_room(cast(faiss.InvertedLists, index.invlists), np.bincount(lists))
+    for chunk in blocks(len(rows), CHUNK):
+        add_preassigned(index, keys_of(states, rows[chunk]), lists[chunk], rows[chunk])
 
     # Visitors with one history share one state, so a row as near as the exact ones counts as found.
     threshold = exact.D.min(axis=1, keepdims=True) - 1e-5
@@ -67,6 +77,13 @@ def fill_index(index: faiss.Index, states: np.ndarray, rows: np.ndarray, query_r
 
 def keys_of(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return states[rows] / np.float32(STATE_SCALE)
+
+
+def _make_room(lists: faiss.InvertedLists, sizes: np.ndarray) -> None:
+    """A list keeps the room that it once had. Left to grow by doubling, they take up to twice the memory."""
+    for number, size in enumerate(sizes.tolist()):
+        lists.resize(number, size)
+        lists.resize(number, 0)
 
 
 def _centres_of(keys: np.ndarray, count: int) -> faiss.Index:
