@@ -95,7 +95,8 @@ class Task:
         if len(self.cases) < FEWEST_CASES:
             return 0.0
         cases, ranks = next(self.cases.chunks(CHECK_CASES)), []
-        popular = np.argsort(-self.graph.popularity[:, 0], kind="stable")[:MOST_DENSE_ROWS]
+        visitors = self.graph.popularity[: self.teaching.item_count, 0]
+        popular = np.argsort(-visitors, kind="stable")[:MOST_DENSE_ROWS]
         windows = [context.history[-model.window :] for context in cases.contexts]
         field = np.unique(np.concatenate([popular, cases.targets, *windows]))
         table = model.table_of(model.tensor(field))
