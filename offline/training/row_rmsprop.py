@@ -7,13 +7,15 @@ from torch import nn
 
 MEMORY = 0.98
 EPSILON = 1e-8
+HASTE = 2.5
+"""Times the schedule's rate, since most rows get few steps. On shop sessions it validated better than 1."""
 
 
 class RowRmsprop(torch.optim.Optimizer):
     """Moves and decays only the rows that have a gradient, and keeps one number a row.
 
     torch's SparseAdam keeps two more tables and has no decay. The mean square starts at zero, uncorrected,
-    so a row's first step is 7 times the rate. That is about how far Adam's momentum would carry it.
+    so a row's first step is 7 times a steady one. That is about how far Adam's momentum would carry it.
     """
 
     def __init__(self, tables: Iterable[nn.Parameter], lr: float, weight_decay: float) -> None:
@@ -24,9 +26,10 @@ class RowRmsprop(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
+        rate = HASTE * group["lr"]
         for table in group["params"]:
             gradient, squares = table.grad.coalesce(), self.state[table]["squares"]
             rows, values = gradient.indices()[0], gradient.values()
             squares[rows] = means = squares[rows].lerp_(values.square().mean(1, keepdim=True), 1 - MEMORY)
-            decayed = table.index_select(0, rows).mul_(1 - group["lr"] * group["weight_decay"])
-            table.index_copy_(0, rows, decayed.addcdiv_(values, means.sqrt() + EPSILON, value=-group["lr"]))
+            decayed = table.index_select(0, rows).mul_(1 - rate * group["weight_decay"])
+            table.index_copy_(0, rows, decayed.addcdiv_(values, means.sqrt() + EPSILON, value=-rate))

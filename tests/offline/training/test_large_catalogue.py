@@ -11,7 +11,7 @@ from offline.models.sequence_model import embedding
 from offline.recipes import default
 from offline.settings import MOST_DENSE_ROWS, GruSettings, Schedule, Softmax, TransformerSettings
 from offline.training.issr import train_issr
-from offline.training.row_rmsprop import RowRmsprop
+from offline.training.row_rmsprop import HASTE, RowRmsprop
 from offline.training.ruel import train_transformer
 from offline.training.task import Task
 from offline.training.trainer import Trainer
@@ -46,7 +46,10 @@ def test_both_encoders_learn_and_a_step_has_gradients_for_its_own_rows_alone(mon
 
 def test_a_row_moves_and_decays_only_when_it_has_a_gradient():
     table = embedding(MOST_DENSE_ROWS + 1, 2)
-    expected, optimiser = table.weight.detach().clone(), RowRmsprop(table.parameters(), 0.01, weight_decay=1)
+    expected, optimiser = (
+        table.weight.detach().clone(),
+        RowRmsprop(table.parameters(), 0.01 / HASTE, weight_decay=1),
+    )
     for rows in ([3, 3], [5]):
         table.zero_grad()
         (table(torch.tensor(rows)) * torch.tensor([4, -4])).sum().backward()
