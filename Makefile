@@ -16,8 +16,12 @@ test: lint pytest
 pytest: redis
 	$(PYTEST)
 
+# docs/replicas.md says why three tests cannot apply.
 test-replicas: redis
-	SEGUE_TEST_REPLICAS=1 $(PYTEST) tests/app/api tests/app/experiments/test_service.py tests/app/privacy/test_deletion.py
+	SEGUE_TEST_REPLICAS=1 $(PYTEST) tests/app/api tests/app/experiments/test_service.py tests/app/privacy/test_deletion.py \
+		--deselect tests/app/api/test_logs.py::test_a_failed_request_has_a_line_and_by_default_no_other_does \
+		--deselect tests/app/api/test_serve.py::test_it_listens_on_loopback_by_default \
+		--deselect tests/app/privacy/test_deletion.py::test_training_on_the_original_file_leaves_them_out
 
 redis: install
 	sh tests/get_redis.sh "$(CURDIR)/.venv/redis"

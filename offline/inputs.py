@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from app.errors import SegueError
+from app.privacy.ledger import Ledger
 from app.privacy.tombstones import Tombstones
 from app.settings import Settings
 from app.store.backends import has_store, read_documents
@@ -89,6 +90,11 @@ def read_changes(settings: Settings) -> tuple[dict[str, bytes], Tombstones]:
     """The service's changes to items, and its deletions. There are none if no service has run here."""
     if not has_store(settings):  # Its Redis may just not have been named.
         saved = saved_documents(settings.snapshot)
+        if not saved and Ledger.read(settings).began:  # Replicas keep their copies to themselves.
+            raise SegueError(
+                f"The service in {settings.data_dir} has deleted visitors, and only its store says which. "
+                "Set SEGUE_REDIS_URL as it is for `segue serve`."
+            )
         return {}, Tombstones({name: content for kind, name, _, content in saved if kind == "tombstone"})
     shelves = read_documents(settings).shelves
     return shelves["item"].since(), Tombstones(shelves["tombstone"].since())

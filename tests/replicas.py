@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.servers import Process, RedisServer, SegueServer, free_port, require
+from tests.servers import Process, RedisServer, SegueServer, eventually, free_port, require
 
 CONFIGURATION = Path(__file__).parents[1] / "deploy/haproxy.cfg"
 NAMES = ("first", "second")
@@ -54,6 +54,14 @@ class Replicas(SegueServer):
     @property
     def output(self):
         return "".join(replica.output for replica in self.replicas)
+
+    def stop(self):
+        return max(replica.stop() for replica in self.replicas)
+
+    def start(self):
+        for replica in self.replicas:
+            replica.start()
+        eventually(lambda: self.proxy.serving() == set(NAMES))
 
     def on_each_worker(self, ask):
         answers = []

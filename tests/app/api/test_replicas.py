@@ -12,6 +12,11 @@ from uuid import uuid4
 import httpx
 import pytest
 
+from app.errors import SegueError
+from app.privacy.ledger import Ledger
+from app.settings import Settings
+from app.store.events import now
+from offline.inputs import read_changes
 from tests.app.api import test_catalogue, test_events, test_lists
 from tests.replicas import service_on
 from tests.servers import eventually
@@ -46,6 +51,13 @@ def test_the_shared_folder_holds_no_database_and_no_replica_warns_of_another(sho
     shop.admin.put("/scenarios/saved", json={}).raise_for_status()
     assert not list(shop.folder.rglob("*.db"))
     assert '"warning"' not in shop.output
+
+
+def test_a_command_that_cannot_learn_of_a_deletion_refuses(shop):
+    without_redis = Settings(data_dir=shop.folder / "segue_data")
+    Ledger(began=now()).write(without_redis)
+    with pytest.raises(SegueError, match="Set SEGUE_REDIS_URL"):
+        read_changes(without_redis)
 
 
 def test_a_killed_replica_loses_no_acknowledged_event_and_doubles_none(shop):
