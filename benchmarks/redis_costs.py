@@ -24,6 +24,7 @@ from tests.servers import RedisServer
 LENGTHS = (1, 10, 50, 200)
 """Of sessions. Past 128 members, Redis keeps a sorted set in a larger form."""
 
+CROWD = 16
 EVERYTHING = 2**62
 
 
@@ -63,11 +64,16 @@ async def _print_times(store: Store, redis: Redis, calls: int) -> None:
     def read(length: int) -> Callable[[], Awaitable[object]]:
         return lambda: store.histories([Visitor("session", random.choice(stored[length]))], "")
 
-    stored = {length: await _store_sessions(store, 500, length) for length in (10, 50)}
+    def crowd() -> Awaitable[object]:
+        return asyncio.gather(*(append(1, with_ids=True)() for _ in range(CROWD)))
+
+    # So many that they stay short as events are added.
+    stored = {length: await _store_sessions(store, 50_000 // length, length) for length in (10, 50)}
     print("\n| Call | Redis's CPU time |\n|---|---|")
     for length in stored:
         await time(f"A history of {length} events", read(length))
     await time("An event with an `event_id`, posted alone", append(1, with_ids=True))
+    await time(f"The same from {CROWD} callers at once", crowd, CROWD)
     await time("The same in a batch of 100", append(100, with_ids=True), 100)
     await time("Without an `event_id`, in a batch of 100", append(100, with_ids=False), 100)
     await time(
