@@ -29,6 +29,15 @@ class Reach(NamedTuple):
         return np.arange(-self.before, self.after + 1)
 
 
+class Proposals(NamedTuple):
+    """How many candidates each part gives `blend`. They overlap."""
+
+    ruel: int = 60
+    issr: int = 60
+    votes: int = 60
+    edges: int = 60
+
+
 class Serving(Section):
     """The settings that the engine ranks by."""
 
@@ -39,6 +48,7 @@ class Serving(Section):
     neighbours: int
     """How many similar sequences are retrieved: RUEL's k."""
     reach: Reach = Reach()
+    proposals: Proposals = Proposals()
     exclude_seen: bool
     """Whether repeats are so rare in the training data that every seen item is excluded by default."""
 

@@ -11,25 +11,27 @@ from numba.core import types
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 Rows = Annotated[np.ndarray, types.Array(types.int64, 1, "C", readonly=True)]
+RowMatrix = Annotated[np.ndarray, types.Array(types.int64, 2, "C", readonly=True)]
 NarrowRows = Annotated[np.ndarray, types.Array(types.int32, 1, "C", readonly=True)]
 Flags = Annotated[np.ndarray, types.Array(types.bool_, 1, "C", readonly=True)]
 Vector = Annotated[np.ndarray, types.Array(types.float32, 1, "C", readonly=True)]
 Matrix = Annotated[np.ndarray, types.Array(types.float32, 2, "C", readonly=True)]
 WritableMatrix = Annotated[np.ndarray, types.Array(types.float32, 2, "C")]
 Count = Annotated[int, types.int64]
+Number = Annotated[float, types.float64]
 Flag = Annotated[bool, types.bool_]
 
-OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "boundscheck": True}
+OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
 """Sums may be reordered and divisions go unchecked, so that loops vectorise. NaN keeps its meaning."""
 
 
 def compiled(function: Function) -> Function:
     """For exactly the annotated types, at import, so that no request waits for the compiler.
 
-    The code is kept on disk until the function's file changes, so it should use nothing of another file's.
+    The code is kept on disk until the function's own file changes, whatever it takes from other files.
     """
     kinds = tuple(each.annotation.__metadata__[0] for each in signature(function).parameters.values())
-    return cast(Function, numba.njit([kinds], cache=True, **OPTIONS)(function))
+    return cast(Function, numba.njit([kinds], cache=True, boundscheck=True, **OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
@@ -37,5 +39,24 @@ def inlined(function: Function) -> Function:
     return numba.njit(inline="always", **OPTIONS)(function)
 
 
+def unchecked(function: Function) -> Function:
+    """For an inner loop over whole arrays, which would not vectorise if its indexes were checked."""
+    return cast(Function, numba.njit(**OPTIONS)(function))
+
+
+@unchecked
+def dot(one: np.ndarray, other: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for place in range(min(len(one), len(other))):
+        total += one[place] * other[place]
+    return total
+
+
+@unchecked
+def add_scaled(total: np.ndarray, vector: np.ndarray, scale: float) -> None:
+    for place in range(min(len(total), len(vector))):
+        total[place] += np.float32(scale) * vector[place]
+
+
 def wide(rows: np.ndarray) -> Rows:
-    return np.ascontiguousarray(rows, np.int64).ravel()
+    return rows.astype(np.int64, copy=False).ravel()

@@ -33,7 +33,7 @@ def covisits(graph: Graph, history: np.ndarray, kinds: int | None = None) -> Sum
 def _shares(
     bounds: Rows, groups: Rows, counts: Matrix, totals: Matrix, kinds: Count, width: Count
 ) -> np.ndarray:
-    sums = np.zeros((2 * kinds, width + 1), np.float32)
+    sums = np.zeros((2 * kinds, width), np.float32)
     for source in range(len(totals)):
         for kind in range(kinds):
             total = totals[source, kind] + np.float32(SMOOTHING)

@@ -69,7 +69,7 @@ class Graph:
         stored = self.stored
         if item >= len(stored.totals):
             return Edges(stored.neighbours[:0], stored.counts[:0], np.zeros_like(stored.totals[0]))
-        own = slice(stored.bounds[item], stored.bounds[item + 1])
+        own = slice(stored.bounds.item(item), stored.bounds.item(item + 1))
         return Edges(stored.neighbours[own], stored.counts[own], stored.totals[item])
 
     def part(self, items: Sequence[int], most: int | None = None) -> ItemGraph:

@@ -4,7 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.engine.compiled import Flag, Matrix, NarrowRows, Rows, Vector, compiled, inlined, wide
+from app.engine.compiled import (
+    Flag,
+    Matrix,
+    NarrowRows,
+    Rows,
+    Vector,
+    add_scaled,
+    compiled,
+    dot,
+    inlined,
+    wide,
+)
 
 STORED = -1
 
@@ -66,22 +77,12 @@ def _row(stored: np.ndarray, values: np.ndarray, slots: np.ndarray, row: int) ->
     return values[slots[row]] if row < len(slots) and slots[row] != STORED else stored[row]
 
 
-@inlined
-def _dot(one: np.ndarray, other: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for place in range(len(one)):
-        total += one[place] * other[place]
-    return total
-
-
 @compiled
 def _take(stored: Matrix, values: Matrix, slots: NarrowRows, rows: Rows, as_units: Flag) -> np.ndarray:
-    taken = np.empty((len(rows), stored.shape[1]), np.float32)
+    taken = np.zeros((len(rows), stored.shape[1]), np.float32)
     for place, row in enumerate(rows):
         vector = _row(stored, values, slots, row)
-        scale = np.float32(1) / np.sqrt(_dot(vector, vector)) if as_units else np.float32(1)
-        for column in range(len(vector)):
-            taken[place, column] = scale * vector[column]
+        add_scaled(taken[place], vector, 1 / np.sqrt(dot(vector, vector)) if as_units else 1)
     return taken
 
 
@@ -92,5 +93,5 @@ def _dots(
     dots = np.empty(len(rows), np.float32)
     for place, row in enumerate(rows):
         vector = _row(stored, values, slots, row)
-        dots[place] = _dot(vector, other) / (np.sqrt(_dot(vector, vector)) if of_units else np.float32(1))
+        dots[place] = dot(vector, other) / (np.sqrt(dot(vector, vector)) if of_units else np.float32(1))
     return dots

@@ -9,7 +9,6 @@ import numpy as np
 from app.bundle.manifest import owner_hash
 from app.bundle.vocabulary import UNKNOWN
 from app.catalogue.conditions import Condition, Group
-from app.engine.blend import PROPOSALS
 from app.engine.choice import Choice
 from app.engine.context import Context, Lift, excluded_part
 from app.engine.likeness import pull
@@ -19,6 +18,9 @@ from app.engine.scores import union
 
 SPARE_CANDIDATES = 100
 """For caps and diversity to choose from, beyond twice the count."""
+
+EXPLAINED_AMONG = 60
+"""An explanation sets an item against the other candidates, so it needs some."""
 
 
 class Plan(NamedTuple):
@@ -68,7 +70,7 @@ def plan_of(offer: Offer, query: Query) -> Plan:
         query,
         model,
         fallback,
-        Context(history, excluded, owners, _depth(query), lifts, among),
+        Context(history, excluded, owners, _depth(query, model), lifts, among),
         among,
         unknown,
     )
@@ -98,11 +100,11 @@ def _boosts(offer: Offer, query: Query) -> Lift:
     return Lift(lambda items: reduce(np.add, (step * flags[items] for step, flags in steps)), favoured)
 
 
-def _depth(query: Query) -> int:
+def _depth(query: Query, model: Scorer) -> int:
     if query.rules.caps or query.rules.diversity:
         return 2 * query.count + SPARE_CANDIDATES
-    # An explanation sets an item against the other candidates, so it needs some.
-    return max(query.count, PROPOSALS) if query.explain else query.count
+    # `blend` has its own, and more of them would change its scores.
+    return max(query.count, EXPLAINED_AMONG) if query.explain and model != "blend" else query.count
 
 
 def _fallback(offer: Offer, query: Query, history: np.ndarray) -> Fallback | None:

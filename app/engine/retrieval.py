@@ -8,6 +8,7 @@ import numpy as np
 
 from app.bundle.manifest import Reach
 from app.bundle.parts import Memory
+from app.engine.compiled import Count, Matrix, NarrowRows, RowMatrix, Rows, compiled
 from app.engine.context import Context
 from app.engine.scores import ABSENT, places
 
@@ -19,6 +20,8 @@ ROUNDING = 0.01
 
 NO_ROW = -1
 """Also what FAISS pads a short result with."""
+
+NO_LINKS = np.empty(0, np.int32)
 
 
 @dataclass(frozen=True)
@@ -37,15 +40,6 @@ class LiveRows:
     item_count: int
     """Rows of later items were written after this view was made, and are passed over."""
 
-    def around(self, matches: np.ndarray, reach: Reach) -> np.ndarray:
-        """[W, ...]"""
-        rows = [matches]
-        for _ in range(reach.before):
-            rows.insert(0, self.previous[rows[0]])
-        for _ in range(reach.after):
-            rows.append(self.following[rows[-1]])
-        return np.array(rows)
-
 
 @dataclass(frozen=True)
 class Memories:
@@ -58,25 +52,13 @@ class Memories:
 
     def search(self, keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The similarities and rows [B, count] of the nearest, best first."""
-        similarity, hits = self.stored.index.search(keys, count)
-        if not self.live:
-            return similarity, hits
-        live_similarity, live_hits = self.live.search(keys, count)
-        order = np.concatenate([-live_similarity - ROUNDING, -similarity], axis=1).argsort(kind="stable")
-        similarity = np.concatenate([live_similarity, similarity], axis=1)
-        hits = np.concatenate([self._numbered(live_hits), hits], axis=1)
-        nearest = np.arange(len(keys))[:, None], order[:, :count]
-        return similarity[nearest], hits[nearest]
+        found = self.stored.index.search(keys, count)
+        return _merged(*found, *self.live.search(keys, count), len(self.stored.items)) if self.live else found
 
     def around(self, matches: np.ndarray, reach: Reach) -> np.ndarray:
-        """[..., W] the rows on each side of the matches, and NO_ROW past the ends of their sequences."""
-        owners, rows = self.stored.owners, matches[..., None] + reach.offsets
-        same_owner = owners.take(rows, mode="clip") == owners.take(matches, mode="clip")[..., None]
-        rows[~same_owner | (rows < 0) | (rows >= len(owners)) | (matches == NO_ROW)[..., None]] = NO_ROW
-        if self.live:
-            is_live = matches >= len(owners)
-            rows[is_live] = self._numbered(self.live.around(matches[is_live] - len(owners), reach).T)
-        return rows
+        """[B, k, W] the rows on each side of the matches, and NO_ROW past the ends of their sequences."""
+        links = (self.live.previous, self.live.following) if self.live else (NO_LINKS, NO_LINKS)
+        return _around(matches.ravel(), self.stored.owners, *links, *reach).reshape(*matches.shape, -1)
 
     def take(self, column: Literal["states", "items", "owners"], rows: np.ndarray) -> np.ndarray:
         """NO_ROW gives the first row's value."""
@@ -86,9 +68,6 @@ class Memories:
             is_live = rows >= len(stored)
             values[is_live] = getattr(self.live, column)[rows[is_live] - len(stored)]
         return values
-
-    def _numbered(self, live_rows: np.ndarray) -> np.ndarray:
-        return np.where(live_rows == NO_ROW, NO_ROW, live_rows + len(self.stored.items))
 
 
 class Retrieved(NamedTuple):
@@ -115,13 +94,12 @@ def retrieve(
 ) -> Retrieved:
     """The best match in each of k sequences, none of them the visitor's own."""
     hit_similarity, hits = memories.search(unit(states), k + SPARE_MATCHES)
-    owners = memories.take("owners", hits).tolist()
-    matches = np.full((len(contexts), k), NO_ROW)
-    similarity = np.zeros(matches.shape, np.float32)
-    for i, (context, count) in enumerate(zip(contexts, (hits != NO_ROW).sum(1).tolist(), strict=True)):
-        kept = np.array(_first_of_each_owner(owners[i][:count], context.owners, memories.erased)[:k], np.intp)
-        matches[i, : len(kept)], similarity[i, : len(kept)] = hits[i][kept], hit_similarity[i][kept]
-
+    owners = memories.take("owners", hits)
+    erased = memories.erased.intersection(owners.ravel().tolist()) if memories.erased else ()
+    barred = np.array(
+        [(i, owner) for i, each in enumerate(contexts) for owner in (*each.owners, *erased)], np.int64
+    )
+    matches, similarity = _first_of_each_owner(hits, hit_similarity, owners, barred.reshape(-1, 2), k)
     rows = memories.around(matches, reach)
     items, present = memories.take("items", rows), rows != NO_ROW
     if memories.live:
@@ -131,9 +109,68 @@ def retrieve(
     return Retrieved(rows, present, items, (seen != ABSENT).reshape(rows.shape) & present, similarity)
 
 
-def _first_of_each_owner(owners: list[int], own: Sequence[int], erased: set[int]) -> list[int]:
-    """One match a sequence, so that no single visitor can fill another's retrieval."""
-    firsts = dict(zip(reversed(owners), reversed(range(len(owners))), strict=True))
-    for owner in (*own, *erased.intersection(firsts)):
-        firsts.pop(owner, None)
-    return sorted(firsts.values())
+@compiled
+def _merged(
+    similarity: Matrix, hits: RowMatrix, live_similarity: Matrix, live_hits: RowMatrix, stored: Count
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of two results of the same size, with the live rows numbered from `stored`."""
+    nearest, rows = np.empty(hits.shape, np.float32), np.empty(hits.shape, np.int64)
+    for i in range(len(hits)):
+        live = 0
+        for rank in range(hits.shape[1]):
+            if (
+                live_hits[i, live] != NO_ROW
+                and live_similarity[i, live] + ROUNDING >= similarity[i, rank - live]
+            ):
+                nearest[i, rank], rows[i, rank] = live_similarity[i, live], stored + live_hits[i, live]
+                live += 1
+            else:
+                nearest[i, rank], rows[i, rank] = similarity[i, rank - live], hits[i, rank - live]
+    return nearest, rows
+
+
+@compiled
+def _first_of_each_owner(
+    hits: RowMatrix, hit_similarity: Matrix, owners: RowMatrix, barred: RowMatrix, k: Count
+) -> tuple[np.ndarray, np.ndarray]:
+    """One match a sequence, so that no single visitor can fill another's retrieval.
+
+    A row of `barred` is a visitor's place in the batch, and an owner whom they may not match.
+    """
+    matches, similarity = np.full((len(hits), k), NO_ROW), np.zeros((len(hits), k), np.float32)
+    starts = np.searchsorted(barred[:, 0], np.arange(len(hits) + 1))
+    for i in range(len(hits)):
+        passed, kept = [barred[row, 1] for row in range(starts[i], starts[i + 1])], 0
+        for rank in range(hits.shape[1]):
+            if kept < k and hits[i, rank] != NO_ROW and owners[i, rank] not in passed:
+                matches[i, kept], similarity[i, kept] = hits[i, rank], hit_similarity[i, rank]
+                passed.append(owners[i, rank])
+                kept += 1
+    return matches, similarity
+
+
+@compiled
+def _follow(links: NarrowRows, start: Count, stored: Count, count: Count) -> np.ndarray:
+    """The next `count` rows by these live links."""
+    row, rows = start - stored, np.empty(count, np.int64)
+    for place in range(count):
+        row = links[row]
+        rows[place] = NO_ROW if row == NO_ROW else stored + row
+    return rows
+
+
+@compiled
+def _around(
+    matches: Rows, owners: Rows, previous: NarrowRows, following: NarrowRows, before: Count, after: Count
+) -> np.ndarray:
+    rows, stored = np.full((len(matches), before + 1 + after), NO_ROW), len(owners)
+    for place, match in enumerate(matches):
+        if match >= stored:
+            rows[place, before] = match
+            rows[place, :before] = _follow(previous, match, stored, before)[::-1]
+            rows[place, before + 1 :] = _follow(following, match, stored, after)
+        elif match != NO_ROW:
+            for row in range(max(0, match - before), min(stored, match + after + 1)):
+                if owners[row] == owners[match]:
+                    rows[place, before + row - match] = row
+    return rows

@@ -1,14 +1,17 @@
 """Scoring with RUEL: encode, retrieve, select and predict."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from app.bundle.manifest import Reach
+from app.engine.compiled import Matrix, Number, Vector, compiled
 from app.engine.context import Context
 from app.engine.knowledge import Knowledge
 from app.engine.retrieval import Memories, Retrieved, retrieve
-from app.engine.scores import Sums, grouped
+from app.engine.scores import Sums
 from app.engine.search import logits_at, nearest
 
 VOTES = ("votes_before", "votes_next", "votes_later")
@@ -34,9 +37,7 @@ class Reading(NamedTuple):
 
     def scores(self, known: Knowledge, items: np.ndarray, votes: np.ndarray) -> np.ndarray:
         """`votes` are those at the items."""
-        strength, sharpness = self.gains
-        gained = strength * np.log1p(sharpness * np.add.reduce(votes))
-        return logits_at(known, known.ruel, self.query, items) + gained
+        return _with_votes(logits_at(known, known.ruel, self.query, items), votes, *self.gains)
 
 
 def selector_inputs(memories: Memories, states: np.ndarray, found: Retrieved) -> dict[str, np.ndarray]:
@@ -55,14 +56,20 @@ def readings(known: Knowledge, contexts: Sequence[Context], least: int = 0) -> l
     retrieved = retrieve(known.memories, states, contexts, serving.neighbours, serving.reach)
     queries, weights, gains = known.selector(**selector_inputs(known.memories, states, retrieved))
     found = list(map(Retrieved, *retrieved))
-    kinds = np.tile(serving.reach.offsets.clip(0, 2), serving.neighbours)
-    votes = [_votes(each.items, kinds, own) for each, own in zip(found, weights, strict=True)]
+    kinds = _vote_kinds(serving.reach, serving.neighbours)
+    votes = [Sums.of(each.items, kinds, own, len(VOTES)) for each, own in zip(found, weights, strict=True)]
     proposals = nearest(known, known.ruel, queries, contexts, least)
     return list(map(Reading, states, found, weights, votes, queries, gains.tolist(), proposals))
 
 
-def _votes(items: np.ndarray, kinds: np.ndarray, weights: np.ndarray) -> Sums:
-    distinct, groups = grouped(items)
-    width = len(distinct) + 1
-    sums = np.bincount(groups + width * kinds, weights.ravel(), len(VOTES) * width)
-    return Sums(distinct, sums.astype(np.float32).reshape(-1, width))
+@cache
+def _vote_kinds(reach: Reach, neighbours: int) -> np.ndarray:
+    return np.tile(reach.offsets.clip(0, 2), neighbours)
+
+
+@compiled
+def _with_votes(logits: Vector, votes: Matrix, strength: Number, sharpness: Number) -> np.ndarray:
+    scores = logits.copy()
+    for place in range(len(scores)):
+        scores[place] += strength * np.log(np.float32(1 + sharpness * votes[:, place].sum()))
+    return scores

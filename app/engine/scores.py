@@ -4,7 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.compiled import Count, Flags, Rows, Vector, compiled, inlined, wide
+from app.engine.compiled import (
+    Count,
+    Flags,
+    Matrix,
+    Number,
+    Rows,
+    Vector,
+    add_scaled,
+    compiled,
+    inlined,
+    unchecked,
+    wide,
+)
 from app.engine.context import Context
 
 ABSENT = -1
@@ -18,17 +30,20 @@ class Sums(NamedTuple):
 
     items: np.ndarray
     values: np.ndarray
-    """[K, D + 1] the last column is zero, and stands for every other item."""
+    """[K, D]"""
+
+    @classmethod
+    def of(cls, items: np.ndarray, kinds: np.ndarray, weights: np.ndarray, count: int) -> "Sums":
+        """Each of the items adds its weight to one of `count` kinds of sum."""
+        return cls(*_sums(wide(items), kinds, weights.ravel(), count))
 
     def at(self, items: np.ndarray) -> np.ndarray:
-        """[K, items]"""
-        return self.values.take(places(items, self.items), axis=1)
+        """[K, items] for distinct items, with zeros for those that it lacks."""
+        return _at(self.items, self.values, wide(items))
 
     def best(self, context: Context, count: int) -> np.ndarray:
         """The allowed items with the highest totals, of those that have any."""
-        totals = np.add.reduce(self.values)[:-1]
-        totals[totals <= 0] = -np.inf
-        return self.items[best(context, self.items, totals, count)]
+        return self.items[best(context, self.items, _totals(self.values), count, above=0)]
 
 
 def all_but(items: np.ndarray, item_count: int) -> np.ndarray:
@@ -54,10 +69,14 @@ def allowed(context: Context, items: np.ndarray) -> np.ndarray:
     return items[best(context, items, np.zeros(len(items), np.float32), len(items))]
 
 
-def best(context: Context, items: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
-    """The places of the `count` allowed items that score highest, in no order. Of equals the first win."""
+def best(
+    context: Context, items: np.ndarray, scores: np.ndarray, count: int, above: float = -np.inf
+) -> np.ndarray:
+    """The places of the `count` allowed items that score highest, and over `above`. Ties go by place."""
     flags = context.among.flags if context.among else NO_FLAGS
-    return _best(wide(items), scores.astype(np.float32, copy=False), flags, wide(context.excluded), count)
+    return _best(
+        wide(items), scores.astype(np.float32, copy=False), flags, wide(context.excluded), count, above
+    )
 
 
 @inlined
@@ -107,7 +126,35 @@ def _grouped(items: Rows) -> tuple[np.ndarray, np.ndarray]:
     return distinct[:count], groups
 
 
-@inlined
+@compiled
+def _sums(items: Rows, kinds: Rows, weights: Vector, count: Count) -> tuple[np.ndarray, np.ndarray]:
+    distinct, groups = _grouped(items)
+    sums = np.zeros((count, len(distinct)), np.float32)
+    for place, group in enumerate(groups):
+        sums[kinds[place], group] += weights[place]
+    return distinct, sums
+
+
+@compiled
+def _at(own: Rows, values: Matrix, items: Rows) -> np.ndarray:
+    """Its own items are looked up among those that are asked for, which are usually the fewer."""
+    taken = np.zeros((len(values), len(items)), np.float32)
+    for column, place in enumerate(_places(own, items)):
+        if place != ABSENT:
+            for kind in range(len(values)):
+                taken[kind, place] = values[kind, column]
+    return taken
+
+
+@compiled
+def _totals(values: Matrix) -> np.ndarray:
+    totals = np.zeros(values.shape[1], np.float32)
+    for kind in range(len(values)):
+        add_scaled(totals, values[kind], 1)
+    return totals
+
+
+@unchecked
 def _keep_best(kept: np.ndarray, scores: np.ndarray, size: int, count: int) -> float:
     """Moves the best `count` of the first `size` to the front, in order, and returns their lowest score.
 
@@ -133,11 +180,13 @@ def _keep_best(kept: np.ndarray, scores: np.ndarray, size: int, count: int) -> f
 
 
 @compiled
-def _best(items: Rows, scores: Vector, flags: Flags, excluded: Rows, count: Count) -> np.ndarray:
+def _best(
+    items: Rows, scores: Vector, flags: Flags, excluded: Rows, count: Count, floor: Number
+) -> np.ndarray:
     """With no `flags`, only the `excluded` are barred."""
     table, room = _table_of(excluded), 4 * count
     kept, kept_scores = np.empty(room, np.int64), np.empty(room, np.float32)
-    size, floor = 0, -np.inf
+    size = 0
     for place in range(len(items) if count else 0):
         if scores[place] > floor:
             item = items[place]

@@ -4,7 +4,7 @@ from math import comb
 
 import numpy as np
 
-from app.engine.blend import EDGES, FEATURES, POPULARITIES
+from app.engine.features import EDGES, FEATURES, POPULARITIES
 from app.engine.ruel import VOTES
 from app.engine.runtime import Network
 

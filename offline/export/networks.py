@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from app.bundle.manifest import Serving
 from app.bundle.parts import Encoder, Users
-from app.engine.blend import FEATURES
+from app.engine.features import FEATURES
 from app.engine.runtime import Network
 from app.errors import SegueError
 from offline.models.head import Head

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from app.engine.blend import FEATURES
+from app.engine.features import FEATURES
 
 HIDDEN_WIDTH = 32
 

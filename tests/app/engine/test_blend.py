@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from app.engine.blend import FEATURES, shortlists
+from app.engine.blend import shortlists
 from app.engine.context import Context
+from app.engine.features import FEATURES
 
 
 def test_each_feature_stands_under_its_name(bundle, engine):

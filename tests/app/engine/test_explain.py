@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.engine.blend import FEATURES, shortlists
+from app.engine.blend import shortlists
 from app.engine.context import Context
+from app.engine.features import FEATURES
 from app.engine.query import MODELS, Query
 from app.engine.shapley import MEMBERS, PARTS, head_parts
 from tests.posting import Live, sessions

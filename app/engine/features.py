@@ -1,0 +1,98 @@
+"""How the blend's parts describe a candidate to its head."""
+
+import numpy as np
+
+from app.engine.compiled import Flags, Matrix, Number, Rows, Vector, add_scaled, compiled, dot, inlined
+from app.engine.covisit import RECENT_ITEMS
+from app.engine.ruel import VOTES
+
+FEATURES = (
+    *("ruel", "issr"),
+    *("votes_before", "votes_next", "votes_later"),
+    *("next_short", "next_long", "nearby_short", "nearby_long"),
+    *("seen_lately", "popularity", "recent_popularity", "history_length", "best_similarity"),
+    *("like_latest", "like_recent", "like_history", "is_latest", "visits", "confidence", "latest_popularity"),
+    *("two_hops_short", "two_hops_long", "closing_popularity"),
+    *("is_borrowed", "latest_is_borrowed"),
+)
+"""The head's inputs, in order. They are part of the model format: format 1 has the first 14, format 2 24."""
+
+EDGES = ("next_short", "next_long", "nearby_short", "nearby_long", "two_hops_short", "two_hops_long")
+POPULARITIES = ("popularity", "recent_popularity", "closing_popularity")
+
+LATEST_ITEMS = 50
+SEEN_DECAY = 0.8
+SHARE_SCALE = 200
+"""Votes and edges are shares of 1. The head reads log(1 + SHARE_SCALE * share)."""
+
+RECORD = np.dtype([(name, np.float32) for name in FEATURES])
+VOTE_COLUMNS, EDGE_COLUMNS, POPULARITY_COLUMNS = (
+    np.array(list(map(FEATURES.index, names))) for names in (VOTES, EDGES, POPULARITIES)
+)
+
+
+@inlined
+def _log1p(value: float) -> float:
+    """Twice as fast as `np.log1p`, whose exactness near zero no feature needs."""
+    return np.log(np.float32(1 + value))
+
+
+@inlined
+def _log_softmax(logits: np.ndarray) -> np.ndarray:
+    """Relative to the candidates, so that no sum over the catalogue is needed."""
+    logits = logits - logits.max()
+    return logits - np.log(np.exp(logits).sum())
+
+
+@compiled
+def describe(
+    items: Rows,
+    history: Rows,
+    ruel: Vector,
+    issr: Vector,
+    votes: Matrix,
+    edges: Matrix,
+    best_similarity: Number,
+    units: Matrix,
+    latest_units: Matrix,
+    popularity: Matrix,
+    is_borrowed: Flags,
+) -> np.ndarray:
+    """[items, FEATURES]. The `units` are RUEL's vectors: of the items, and of the LATEST_ITEMS, last first.
+
+    A graph of format 1 lacks the last kinds of edge and popularity. Its head does not read those.
+    """
+    flat = np.zeros(len(items) * len(FEATURES), np.float32)
+    features, records = flat.reshape(len(items), len(FEATURES)), flat.view(RECORD)
+    if not len(items):
+        return features
+    latest, mean_unit = history[::-1][: len(latest_units)], np.zeros(units.shape[1], np.float32)
+    for step in range(len(latest)):
+        add_scaled(mean_unit, latest_units[step], 1 / len(latest))
+    ruel, issr = _log_softmax(ruel), _log_softmax(issr)
+    confidence, length, latest_popularity = ruel.max(), np.log(len(history)), _log1p(popularity[latest[0], 0])
+
+    for place, item in enumerate(items):
+        it = records[place]
+        it.confidence, it.best_similarity, it.history_length = confidence, best_similarity, length
+        it.latest_popularity, it.latest_is_borrowed = latest_popularity, is_borrowed[latest[0]]
+        it.ruel, it.issr, it.is_borrowed = ruel[place], issr[place], is_borrowed[item]
+        for kind in range(len(votes)):
+            features[place, VOTE_COLUMNS[kind]] = _log1p(SHARE_SCALE * votes[kind, place])
+        for kind in range(len(edges)):
+            features[place, EDGE_COLUMNS[kind]] = _log1p(SHARE_SCALE * edges[kind, place])
+        for kind in range(popularity.shape[1]):
+            features[place, POPULARITY_COLUMNS[kind]] = _log1p(popularity[item, kind])
+
+        unit = units[place]
+        it.like_history = dot(unit, mean_unit)
+        it.like_latest = it.like_recent = dot(unit, latest_units[0])
+        for step in range(1, min(RECENT_ITEMS, len(latest))):
+            it.like_recent = max(it.like_recent, dot(unit, latest_units[step]))
+
+        for step, seen in enumerate(latest):
+            if seen == item:
+                it.seen_lately += SEEN_DECAY**step
+                it.visits += 1
+        it.visits, it.is_latest = _log1p(it.visits), item == latest[0]
+    return features
