@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.bundle.manifest import Reach
+from app.bundle.manifest import Proposals, Reach
 from offline.data.sequences import Sequences
 from offline.settings import (
     MOST_DENSE_ROWS,
@@ -61,14 +61,15 @@ def default(sequences: Sequences) -> Recipe:
 
 
 def large(sequences: Sequences) -> Recipe:
-    """A deeper transformer over a longer window, and twice the passes."""
+    """A deeper transformer over a longer window, twice the passes, and more candidates."""
     base = default(sequences).with_epochs(2)
     ruel, issr = base.ruel, base.issr
     loss = replace(ruel.loss, negatives=ruel.loss.negatives and MOST_RIVALS)
     transformer = TransformerSettings(max(ruel.transformer.dropout, 0.2), blocks=4, window=100)
     return Recipe(
-        replace(ruel, transformer=transformer, loss=loss),
-        replace(issr, loss=loss),
+        replace(ruel, transformer=transformer, loss=loss, neighbours=40),
+        replace(issr, loss=loss, glance=issr.encoder.window),
+        proposals=Proposals(),
     )
 
 
@@ -103,7 +104,7 @@ def paper(sequences: Sequences) -> Recipe:
         embeds_users=True,
         scores_against="raw",
     )
-    return Recipe(ruel, issr)
+    return Recipe(ruel, issr, proposals=Proposals())
 
 
 RECIPES: dict[RecipeName, Callable[[Sequences], Recipe]] = {

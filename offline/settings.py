@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from app.bundle.manifest import Reach
+from app.bundle.manifest import Proposals, Reach
 
 RecipeName = Literal["default", "large", "paper"]
 
@@ -75,7 +75,7 @@ class RuelSettings:
     """Asks for the paper's two stages and its index of sessions, in place of an index of positions."""
     selector: Literal["attention", "average"] | None = "attention"
     """How the paper's predictor pools a retrieved session. None retrieves nothing."""
-    neighbours: int = 40
+    neighbours: int = 24
     reach: Reach = Reach()  # noqa: RUF009
     most_rows: int = 10_000_000
 
@@ -121,6 +121,8 @@ class Recipe:
     issr: IssrSettings
     browsing: Literal["training", "memory", "both"] = "both"
     """Where a browsing file goes: into the encoders' training, into the index and item graph, or both."""
+    proposals: Proposals = Proposals(ruel=40, issr=0, votes=20, edges=30)  # noqa: RUF009
+    """ISSR still scores every candidate. What it alone would propose is almost never shown."""
 
     def with_epochs(self, factor: float) -> "Recipe":
         """The same, with `factor` times the epochs."""

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from app.visitors import Visitor
 
-FORMAT = 4
+FORMAT = 5
 """Each format only adds to the one before: fields with defaults, optional parts, columns and features."""
 
 

@@ -28,7 +28,7 @@ class Shortlist(NamedTuple):
 def shortlists(known: Knowledge, contexts: Sequence[Context]) -> list[Shortlist]:
     serving = known.manifest.serving
     states, proposals = known.issr.states(contexts, serving.issr_glance), serving.proposals
-    by_issr = [[] for _ in contexts]
+    by_issr: list[list[np.ndarray]] = [[] for _ in contexts]
     if proposals.issr:
         by_issr = [[items] for items in nearest(known, known.issr, states, contexts, proposals.issr)]
     parts = zip(contexts, readings(known, contexts, proposals.ruel), states, by_issr, strict=True)

@@ -57,8 +57,9 @@ class Memories:
 
     def around(self, matches: np.ndarray, reach: Reach) -> np.ndarray:
         """[B, k, W] the rows on each side of the matches, and NO_ROW past the ends of their sequences."""
-        links = (self.live.previous, self.live.following) if self.live else (NO_LINKS, NO_LINKS)
-        return _around(matches.ravel(), self.stored.owners, *links, *reach).reshape(*matches.shape, -1)
+        previous, following = (self.live.previous, self.live.following) if self.live else (NO_LINKS, NO_LINKS)
+        rows = _around(matches.ravel(), self.stored.owners, previous, following, reach.before, reach.after)
+        return rows.reshape(*matches.shape, -1)
 
     def take(self, column: Literal["states", "items", "owners"], rows: np.ndarray) -> np.ndarray:
         """NO_ROW gives the first row's value."""

@@ -57,6 +57,7 @@ class Task:
             issr_glance=min(recipe.issr.glance, recipe.issr.encoder.window),
             neighbours=recipe.ruel.neighbours,
             reach=recipe.ruel.reach,
+            proposals=recipe.proposals,
             exclude_seen=dataset.repeats_are_rare,
         )
         cases = winnable_cases(holdout.whole, holdout.fitting, owners, serving.exclude_seen)
