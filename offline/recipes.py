@@ -67,7 +67,7 @@ def large(sequences: Sequences) -> Recipe:
     loss = replace(ruel.loss, negatives=ruel.loss.negatives and MOST_RIVALS)
     transformer = TransformerSettings(max(ruel.transformer.dropout, 0.2), blocks=4, window=100)
     return Recipe(
-        replace(ruel, transformer=transformer, loss=loss, neighbours=40),
+        replace(ruel, transformer=transformer, loss=loss, neighbours=40, quantises=False),
         replace(issr, loss=loss, glance=issr.encoder.window),
         proposals=Proposals(),
     )
@@ -94,6 +94,7 @@ def paper(sequences: Sequences) -> Recipe:
         loss=Softmax(base.loss.negatives),
         contrast=ContrastSettings(momentum=momentum),
         neighbours=10,
+        quantises=False,
         reach=Reach(before=19, after=0),
     )
     issr = IssrSettings(

@@ -77,6 +77,8 @@ class RuelSettings:
     """How the paper's predictor pools a retrieved session. None retrieves nothing."""
     neighbours: int = 24
     reach: Reach = Reach()  # noqa: RUF009
+    quantises: bool = True
+    """Whether the transformer may be served in 8 bits."""
     most_rows: int = 10_000_000
 
 

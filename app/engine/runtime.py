@@ -51,6 +51,9 @@ class SequenceEncoder:
 
     def states(self, contexts: Sequence[Context], window: int | None = None) -> np.ndarray:
         """[B, d] for histories of at least one item."""
+        return self.network(**self.inputs(contexts, window))[0]
+
+    def inputs(self, contexts: Sequence[Context], window: int | None = None) -> dict[str, np.ndarray]:
         windows = [context.history[-(window or self.window) :] for context in contexts]
         lengths = [len(window) for window in windows]
         padded = np.zeros((len(windows), max(lengths)), np.int64)
@@ -59,7 +62,7 @@ class SequenceEncoder:
         inputs = {"vectors": self.vectors.take(padded), "last": np.array(lengths) - 1}
         if self.users:
             inputs["user"] = np.stack([_own_vector(self.users, context.owners) for context in contexts])
-        return self.network(**inputs)[0]
+        return inputs
 
 
 def _own_vector(users: Users, owners: Sequence[int]) -> np.ndarray:

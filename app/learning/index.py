@@ -25,7 +25,9 @@ GROUP_PROBES = 4
 
 RECALL_QUERIES = 300
 RECALL_DEPTH = 50
-WANTED_RECALL = 0.8
+WANTED_RECALL = 0.6
+"""The rows that are found instead are nearly as near, and vote as well."""
+
 PROBES = (2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 24, 32)
 USUAL_PROBES = 8
 """Until `fill_index` has measured how many are needed."""

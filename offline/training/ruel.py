@@ -10,6 +10,7 @@ from app.bundle.parts import Encoder, Memory
 from app.engine.retrieval import Memories
 from offline.export.memory import EncodedSequences, latest_lengths
 from offline.export.networks import export_encoder, export_selector
+from offline.export.quantising import quantised
 from offline.export.states import encode_positions
 from offline.models.contrast import MomentumContrast
 from offline.models.selector import NoSelector
@@ -56,6 +57,8 @@ def _next_item_first(task: Task, settings: RuelSettings) -> TrainedRuel:
     """The encoder learns alone. The selector is then fitted to it, on held-out cases."""
     model = train_transformer(task, settings)
     encoder = export_encoder(model, task.owners)
+    if settings.quantises:
+        encoder = quantised(encoder, settings.transformer, task.teaching)
     encoded, memory = _remember(task, settings, model)
     with stage("RUEL's selector and predictor"):
         selector = fit_selector(task.lending.encoder(encoder), memory, task)
