@@ -39,7 +39,7 @@ def _event(posted: PostedEvent, caller: Caller, received: int) -> Event:
     if event_id is None and time is not None:
         # With its time, an event's content tells a retry from a repeat. Without, nothing can.
         content = (posted.user_id, posted.item_id, posted.type, posted.value, posted.recommendation_id)
-        event_id = digest(time, *content)
+        event_id = digest(time, *content).hex()
     return Event(
         item_id=posted.item_id or "",
         # A browser whose clock is ahead would otherwise pin its event to the end of the history.

@@ -49,18 +49,6 @@ class Event:
     def visitors(self) -> list[Visitor]:
         return visitors_of(self.session_id, self.user_id)
 
-    @property
-    def fingerprint(self) -> str | None:
-        """What a retry has in common with it. It names the visitor, so none can use up another's ids."""
-        if self.event_id is None:
-            return None
-        return digest(*self.visitors[0], self.event_id)
-
-    @property
-    def step_ending(self) -> str:
-        """Its `Step` as JSON, less the opening `[timestamp,position,` that only the store can fill in."""
-        return orjson.dumps([self.item_id, self.type]).decode()[1:]
-
     def encode(self) -> bytes:
         return orjson.dumps(self)
 
@@ -113,5 +101,5 @@ def visitors_of(session_id: str | None, user_id: str | None) -> list[Visitor]:
     return [*session, Visitor("user", user_id)] if user_id else session
 
 
-def digest(*parts: object) -> str:
-    return blake2b(orjson.dumps(parts), digest_size=16).hexdigest()
+def digest(*parts: object) -> bytes:
+    return blake2b(orjson.dumps(parts), digest_size=16).digest()

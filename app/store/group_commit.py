@@ -3,18 +3,20 @@
 import asyncio
 import sqlite3
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from app.store.grouping import Grouped
 from app.store.interface import StoreUnavailableError
+from app.store.sqlite_file import bound_journal, connect_writer
 
 Result = TypeVar("Result")
 Write = Callable[[sqlite3.Connection], Result]
 
 
 class GroupCommit:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, path: Path) -> None:
+        self._path, self._connection = path, connect_writer(path)
         self._groups = Grouped(self._run_group)
         self.last_failed = False
 
@@ -42,4 +44,6 @@ class GroupCommit:
         with self._connection as database:
             # Taking the lock at the start waits for other workers; taking it midway would fail at once.
             database.execute("BEGIN IMMEDIATE")
-            return [write(database) for write in writes]
+            results = [write(database) for write in writes]
+        bound_journal(database, self._path)
+        return results

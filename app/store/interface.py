@@ -1,15 +1,17 @@
 """What every store offers: an ordered log, a capped history per visitor, small documents and leases."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol, get_args
+from typing import Literal, NamedTuple, Protocol, Self, get_args
+
+import orjson
 
 from app.errors import SegueError
 from app.store.events import Event, Step, digest
 from app.visitors import MAX_HISTORY, Visitor
 
 FORMAT = 2
-"""Of the stores and the archive. Format 1 has no documents, exposures or logins."""
+"""Of Redis and the archive. Format 1 has no documents, exposures or logins."""
 
 DAY = 86_400
 
@@ -20,6 +22,25 @@ STREAMS: tuple[Stream, ...] = get_args(Stream)
 
 class StoreUnavailableError(Exception):
     """The store failed or was too slow. A write that ends this way may or may not have been applied."""
+
+
+class Addition(NamedTuple):
+    """All that a store writes of an event."""
+
+    record: bytes
+    timestamp: int
+    ending: str
+    """Its `Step` as JSON, less the opening `[timestamp,position,` that only the store can fill in."""
+    fingerprint: bytes | None
+    """What a retry has in common with it. It names the visitor, so none can use up another's ids."""
+    histories: tuple[str, ...]
+    """The name of its session's and then of its user's, of those that it has."""
+
+    @classmethod
+    def of(cls, event: Event) -> Self:
+        visitors, ending = event.visitors, orjson.dumps([event.item_id, event.type]).decode()[1:]
+        fingerprint = None if event.event_id is None else digest(*visitors[0], event.event_id)
+        return cls(event.encode(), event.timestamp, ending, fingerprint, tuple(map(history_name, visitors)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +54,10 @@ class Retention:
     """How long a version's users outlast its last worker: enough that a restart need not import them."""
     steps: int = MAX_HISTORY
 
-    def lifetime(self, visitor: Visitor) -> float:
-        return self.user if visitor.kind == "user" else self.session
+    def lifetimes(self, additions: Iterable[Addition]) -> dict[str, float]:
+        """Of each history that these add to, by its name."""
+        names = (name for addition in additions for name in addition.histories)
+        return {name: self.user if name.startswith("user:") else self.session for name in names}
 
 
 class LogEntry(NamedTuple):
@@ -74,7 +97,7 @@ class Store(Protocol):
     """Any method may raise `StoreUnavailableError`."""
 
     async def check(self) -> None:
-        """Brings an empty or older store to `FORMAT`, and raises `SegueError` on a newer one."""
+        """Brings an empty or older store to today's format, and raises `SegueError` on a newer one."""
 
     async def identity(self) -> str:
         """A random id for this store's log. A store that was emptied or replaced has another."""
@@ -135,21 +158,21 @@ class Store(Protocol):
     async def aclose(self) -> None: ...
 
 
-def require_format(found: object, place: str) -> None:
-    if str(found) not in map(str, range(1, FORMAT + 1)):
+def require_format(found: object, place: str, newest: int = FORMAT) -> None:
+    if str(found) not in map(str, range(1, newest + 1)):
         raise SegueError(
-            f"{place} is in format {found}, and this release of Segue reads up to {FORMAT}. Upgrade Segue."
+            f"{place} is in format {found}, and this release of Segue reads up to {newest}. Upgrade Segue."
         )
 
 
-def merges(events: Sequence[Event]) -> set[tuple[Visitor, ...]]:
-    """Each session, with the user into whom these events merge it."""
-    return {tuple(event.visitors) for event in events if event.session_id and event.user_id}
+def merges(additions: Iterable[Addition]) -> set[tuple[str, ...]]:
+    """Each session's history, with that of the user into whom these events merge it."""
+    return {addition.histories for addition in additions if len(addition.histories) > 1}
 
 
 def stand_in(user: Visitor) -> Visitor:
     """Who takes a deleted user's place among the imported, of whom none is a session."""
-    return Visitor("session", digest(*user))
+    return Visitor("session", digest(*user).hex())
 
 
 def history_name(visitor: Visitor) -> str:

@@ -1,8 +1,8 @@
 """The Redis store, shared by any number of workers and machines."""
 
 import secrets
-from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from itertools import count, islice
 from typing import Any
 
 import orjson
@@ -12,6 +12,7 @@ from app.store.events import Event
 from app.store.grouping import Grouped
 from app.store.interface import (
     FORMAT,
+    Addition,
     Document,
     Erasure,
     LogEntry,
@@ -59,9 +60,8 @@ class RedisStore:
         return await self._constant("identity", secrets.token_hex(8))
 
     async def append(self, events: Sequence[Event]) -> int:
-        places = {LOG: 1, f"{PREFIX}position": 2}
-        batch = self._describe(events, lambda key: places.setdefault(key, len(places) + 1))
-        return await self._call(self._append(list(places), [orjson.dumps(batch)]))
+        keys, batch = self._describe(list(map(Addition.of, events)))
+        return await self._call(self._append(keys, [orjson.dumps(batch)]))
 
     async def append_exposures(self, records: Sequence[bytes]) -> None:
         await self._call(self._append_exposures([LOGS["exposures"], f"{PREFIX}exposures:position"], records))
@@ -89,8 +89,8 @@ class RedisStore:
         key, pipeline = _imported_key(version), self._redis.pipeline(transaction=False)
         pipeline.pexpire(key, _milliseconds(self._retention.imported))
         pipeline.hlen(key)
-        _, count = await self._call(pipeline.execute())
-        return count
+        _, users = await self._call(pipeline.execute())
+        return users
 
     async def erase(
         self, erasures: Sequence[Erasure], positions: Sequence[int], versions: Sequence[str]
@@ -141,29 +141,22 @@ class RedisStore:
         histories = map(StoredHistory, found[::2], found[1::2])
         return [list(islice(histories, len(visitors))) for visitors, _ in readings]
 
-    def _describe(self, events: Sequence[Event], place: Callable[[str], int]) -> dict[str, Any]:
-        """The batch as append.lua reads it. Long numbers go as text, which Lua would otherwise round."""
-        return {
-            "cap": self._retention.steps,
-            "window": _milliseconds(self._retention.fingerprint),
-            "events": [
-                {
-                    "fingerprint": event.event_id is not None and place(f"{PREFIX}seen:{event.fingerprint}"),
-                    "record": event.encode().decode(),
-                    "timestamp": str(event.timestamp),
-                    "ending": event.step_ending,
-                    "histories": [place(_history_key(visitor)) for visitor in event.visitors],
-                }
-                for event in events
-            ],
-            "merges": [[place(_history_key(visitor)) for visitor in pair] for pair in merges(events)],
-            "visitors": [
-                {
-                    "history": place(_history_key(visitor)),
-                    "lifetime": _milliseconds(self._retention.lifetime(visitor)),
-                }
-                for visitor in {visitor for event in events for visitor in event.visitors}
-            ],
+    def _describe(self, additions: list[Addition]) -> tuple[list[str], dict[str, Any]]:
+        """The keys and the batch for append.lua. Long numbers go as text, as Lua would round them."""
+        lifetimes = self._retention.lifetimes(additions)
+        keys = [*(f"{PREFIX}{name}" for name in lifetimes), LOG, f"{PREFIX}position"]
+        places, events = dict(zip(lifetimes, count(1))), []
+        for record, timestamp, ending, fingerprint, histories in additions:
+            if fingerprint:
+                keys.append(f"{PREFIX}seen:{fingerprint.hex()}")
+            seen = len(keys) if fingerprint else False
+            events.append([record.decode(), str(timestamp), ending, seen, *map(places.get, histories)])
+        return keys, {
+            "last_dropped": str(-self._retention.steps - 1),
+            "window": str(_milliseconds(self._retention.fingerprint)),
+            "lifetimes": [str(_milliseconds(seconds)) for seconds in lifetimes.values()],
+            "events": events,
+            "merges": [[places[session], places[user]] for session, user in merges(additions)],
         }
 
     async def _constant(self, name: str, proposal: str) -> str:

@@ -2,16 +2,20 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import orjson
+
 from app.errors import SegueError
 from app.store.events import SECOND, Event, now
 from app.store.group_commit import GroupCommit
+from app.store.grouping import Grouped
 from app.store.interface import (
+    Addition,
     Document,
     Erasure,
     LogEntry,
@@ -20,11 +24,11 @@ from app.store.interface import (
     StoreUnavailableError,
     Stream,
     history_name,
-    merges,
     require_format,
     stand_in,
 )
-from app.store.sqlite_file import connect_writer, empty_journal
+from app.store.sqlite_append import append, next_position
+from app.store.sqlite_file import FORMAT, empty_journal
 from app.visitors import Visitor
 
 READ_WAIT_SECONDS = 0.1
@@ -38,30 +42,24 @@ RENEWAL_SHARE = 0.9
 
 LOGS = {"events": "log", "exposures": "exposures"}
 
+# As one row, since the event loop may have to wait for the interpreter after each. No record has a line break.
+READ_LOG = """
+    SELECT json_group_array(position), CAST(group_concat(record, char(10)) AS BLOB)
+    FROM (SELECT * FROM {} WHERE position > ? ORDER BY position LIMIT ?)"""
 READ_HISTORY = """
-    SELECT (SELECT CAST(group_concat(step) AS BLOB) FROM visitors JOIN steps USING (visitor)
-            WHERE visitor = ?1 AND expires > ?2),
+    SELECT (SELECT CAST(group_concat('[' || timestamp || ',' || position || ',' || ending) AS BLOB)
+            FROM visitors JOIN steps USING (number) WHERE visitor = ?1 AND expires > ?2),
            (SELECT history FROM imported WHERE version = ?3 AND visitor = ?1)"""
 KEEP_IMPORT = """
     INSERT INTO imports (version, expires) VALUES (?1, ?2) ON CONFLICT (version) DO UPDATE SET expires = ?2"""
-CLAIM_FINGERPRINT = """
-    INSERT INTO fingerprints VALUES (?1, ?2)
-    ON CONFLICT (fingerprint) DO UPDATE SET expires = ?2 WHERE expires <= ?3"""
 CLAIM_LEASE = """
     INSERT INTO leases VALUES (?1, ?2, ?3)
     ON CONFLICT (name) DO UPDATE SET holder = ?2, expires = ?3 WHERE holder = ?2 OR expires <= ?4"""
-MERGE_HISTORY = (
-    "INSERT OR IGNORE INTO steps SELECT ?2, timestamp, position, step FROM steps WHERE visitor = ?1"
-)
-CAP_HISTORY = """
-    DELETE FROM steps WHERE visitor = ?1 AND (timestamp, position) <= (
-        SELECT timestamp, position FROM steps WHERE visitor = ?1
-        ORDER BY timestamp DESC, position DESC LIMIT 1 OFFSET ?2)"""
-ERASE_STEP = "DELETE FROM steps WHERE visitor = ? AND timestamp = ? AND position = ?"
+OWN_STEPS = "FROM steps WHERE number = (SELECT number FROM visitors WHERE visitor = ?1)"
+ERASE_STEP = f"DELETE {OWN_STEPS} AND timestamp = ?2 AND position = ?3"
+ERASE_STEPS_UNTIL = f"DELETE {OWN_STEPS} AND timestamp <= ?2"
 PUT_IMPORTED = "INSERT INTO imported VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET history = ?3"
-ERASE_IF_EMPTY = (
-    "DELETE FROM visitors WHERE visitor = ?1 AND NOT EXISTS (SELECT 1 FROM steps WHERE visitor = ?1)"
-)
+ERASE_IF_EMPTY = f"DELETE FROM visitors WHERE visitor = ?1 AND NOT EXISTS (SELECT 1 {OWN_STEPS})"
 ERASE_IMPORTED = "UPDATE OR REPLACE imported SET visitor = ?, history = x'' WHERE version = ? AND visitor = ?"
 READ_DOCUMENTS = "SELECT revision, name, content FROM documents WHERE revision > ? ORDER BY revision LIMIT ?"
 
@@ -70,14 +68,15 @@ class SqliteStore:
     def __init__(self, path: Path, retention: Retention) -> None:
         self._path = path
         self._retention = retention
+        self._appends = Grouped(self._append_together)
         try:
-            self._writer = GroupCommit(connect_writer(path))
+            self._writer = GroupCommit(path)
             self._reader = sqlite3.connect(path, timeout=READ_WAIT_SECONDS, isolation_level=None)
         except (OSError, sqlite3.Error) as error:
             raise SegueError(f"Cannot open {path}: {error}. Check SEGUE_DATA_DIR.") from error
 
     async def check(self) -> None:
-        require_format(self._read("PRAGMA user_version")[0][0], str(self._path))
+        require_format(self._read("PRAGMA user_version")[0][0], str(self._path), FORMAT)
         if self._writer.last_failed:  # It stays unavailable until some write succeeds.
             await self.lease("check", "", 0)
 
@@ -85,20 +84,18 @@ class SqliteStore:
         return self._read("SELECT id FROM identity")[0][0]
 
     async def append(self, events: Sequence[Event]) -> int:
-        return await self._writer.run(partial(self._append, events))
+        return await self._appends.submit(list(map(Addition.of, events)))
 
     async def append_exposures(self, records: Sequence[bytes]) -> None:
         def write(database: sqlite3.Connection) -> None:
-            rows = enumerate(records, start=_next_position(database, "exposures"))
+            rows = enumerate(records, start=next_position(database, "exposures"))
             database.executemany("INSERT INTO exposures VALUES (?, ?)", rows)
 
         await self._writer.run(write)
 
     async def read_log(self, after: int, limit: int, stream: Stream = "events") -> list[LogEntry]:
-        rows = self._read(
-            f"SELECT * FROM {LOGS[stream]} WHERE position > ? ORDER BY position LIMIT ?", after, limit
-        )
-        return [LogEntry(*row) for row in rows]
+        [(positions, records)] = self._read(READ_LOG.format(LOGS[stream]), after, limit)
+        return sorted(map(LogEntry, orjson.loads(positions), records.split(b"\n"))) if records else []
 
     async def read_latest(self, limit: int) -> list[LogEntry]:
         rows = self._read("SELECT * FROM log ORDER BY position DESC LIMIT ?", limit)
@@ -137,7 +134,7 @@ class SqliteStore:
                 name, blank = map(history_name, (visitor, stand_in(visitor)))
                 database.executemany(ERASE_STEP, [(name, step.timestamp, step.position) for step in steps])
                 if until:
-                    database.execute("DELETE FROM steps WHERE visitor = ? AND timestamp <= ?", (name, until))
+                    database.execute(ERASE_STEPS_UNTIL, (name, until))
                     database.executemany(ERASE_IMPORTED, [(blank, version, name) for version in versions])
                 database.execute(ERASE_IF_EMPTY, [name])
 
@@ -165,7 +162,7 @@ class SqliteStore:
         return await self._write(CLAIM_LEASE, name, holder, _in(seconds), now()) == 1
 
     async def sweep(self) -> None:
-        for table, key in (("fingerprints", "fingerprint"), ("visitors", "visitor"), ("leases", "name")):
+        for table, key in (("visitors", "visitor"), ("fingerprints", "fingerprint"), ("leases", "name")):
             await self._delete(table, key, "expires <= ?", now())
         unserved = "version IN (SELECT version FROM imports WHERE expires <= ?)"
         await self._delete("imported", "rowid", unserved, now())
@@ -173,41 +170,11 @@ class SqliteStore:
 
     async def aclose(self) -> None:
         self._reader.close()
+        await self._appends.finish()
         await self._writer.aclose()
 
-    def _append(self, events: Sequence[Event], database: sqlite3.Connection) -> int:
-        fresh = [event for event in events if self._claim(database, event.fingerprint)]
-        logged = list(enumerate(fresh, start=_next_position(database, "events")))
-        visitors = {visitor for event in events for visitor in event.visitors}
-        steps = [
-            (
-                history_name(visitor),
-                event.timestamp,
-                position,
-                f"[{event.timestamp},{position},{event.step_ending}",
-            )
-            for position, event in logged
-            for visitor in event.visitors
-        ]
-        self._renew(database, visitors)
-        database.executemany("INSERT INTO log VALUES (?, ?)", [(at, event.encode()) for at, event in logged])
-        database.executemany("INSERT INTO steps VALUES (?, ?, ?, ?)", steps)
-        database.executemany(MERGE_HISTORY, [tuple(map(history_name, pair)) for pair in merges(events)])
-        database.executemany(CAP_HISTORY, [(history_name(each), self._retention.steps) for each in visitors])
-        return len(fresh)
-
-    def _claim(self, database: sqlite3.Connection, fingerprint: str | None) -> bool:
-        claim = (fingerprint, _in(self._retention.fingerprint), now())
-        return fingerprint is None or database.execute(CLAIM_FINGERPRINT, claim).rowcount == 1
-
-    def _renew(self, database: sqlite3.Connection, visitors: Iterable[Visitor]) -> None:
-        """Starts these visitors' lifetimes again, without reviving a history that awaits the sweep."""
-        rows = [(history_name(visitor), _in(self._retention.lifetime(visitor))) for visitor in visitors]
-        expired = [(name, now()) for name, _ in rows]
-        database.executemany("DELETE FROM visitors WHERE visitor = ? AND expires <= ?", expired)
-        database.executemany(
-            "INSERT INTO visitors VALUES (?1, ?2) ON CONFLICT (visitor) DO UPDATE SET expires = ?2", rows
-        )
+    async def _append_together(self, batches: list[list[Addition]]) -> list[int]:
+        return await self._writer.run(partial(append, batches, self._retention))
 
     async def _delete(self, table: str, key: str, condition: str, through: int) -> None:
         statement = (
@@ -224,11 +191,6 @@ class SqliteStore:
             return self._reader.execute(statement, values).fetchall()
         except sqlite3.Error as error:
             raise StoreUnavailableError(f"SQLite: {error}") from error
-
-
-def _next_position(database: sqlite3.Connection, stream: Stream) -> int:
-    last = database.execute("SELECT seq FROM sqlite_sequence WHERE name = ?", [LOGS[stream]]).fetchone()
-    return max(now(), last[0] + 1 if last else 0)
 
 
 def _in(seconds: float) -> int:

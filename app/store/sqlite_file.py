@@ -1,7 +1,7 @@
-"""Opening the embedded store's file for writing, in today's format."""
+"""The embedded store's file: opening it for writing in today's format, and keeping its journal short."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,19 +12,20 @@ from app.store.interface import StoreUnavailableError
 WRITE_WAIT_SECONDS = 5
 """Workers take turns to write. A longer wait means that something else has locked the file."""
 
-MIGRATIONS = (
-    files("app.store").joinpath("schema.sql").read_text(),
-    """
-    BEGIN IMMEDIATE;
-    ALTER TABLE documents ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
-    CREATE INDEX documents_by_revision ON documents (revision);
-    CREATE TABLE exposures (position INTEGER PRIMARY KEY AUTOINCREMENT, record BLOB NOT NULL);
-    PRAGMA user_version = 2;
-    COMMIT;""",
-)
-"""Each takes the file from the format that is its index to the next."""
+FORMAT = 3
+"""migrations/ has a script that leads to each, from the one before."""
 
-PRAGMAS = "synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "secure_delete = ON"
+JOURNAL_BYTES = 64 * 2**20
+"""A page that is changed many times within this much is copied into the file only once."""
+
+CHECKPOINT_WAIT_MS = 100
+"""For readers to leave the journal. Nobody can write meanwhile, and a backup may read for minutes."""
+
+PRAGMAS = (
+    *("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "secure_delete = ON"),
+    *("wal_autocheckpoint = 0", f"journal_size_limit = {JOURNAL_BYTES}"),
+    *("cache_size = -16000", "temp_store = MEMORY"),  # Or a large commit would write some pages twice.
+)
 
 
 def connect_writer(path: Path) -> sqlite3.Connection:
@@ -38,11 +39,23 @@ def connect_writer(path: Path) -> sqlite3.Connection:
         (found,) = database.execute("PRAGMA user_version").fetchone()
         if not found:
             database.execute("PRAGMA journal_mode = WAL")
-        for migration in MIGRATIONS[found:]:
-            database.executescript(migration)
-    for pragma in PRAGMAS:
-        database.execute(f"PRAGMA {pragma}")
+        for pragma in PRAGMAS:
+            database.execute(f"PRAGMA {pragma}")
+        for number in range(found + 1, FORMAT + 1):
+            database.executescript(files("app.store").joinpath(f"migrations/{number}.sql").read_text())
     return database
+
+
+def bound_journal(database: sqlite3.Connection, path: Path) -> None:
+    """After a commit. SQLite's own checkpoints never rewind a journal that another worker keeps writing."""
+    with suppress(sqlite3.Error, OSError):  # What was committed is safe, and the next commit tries again.
+        if Path(f"{path}-wal").stat().st_size > JOURNAL_BYTES:
+            database.execute("PRAGMA wal_checkpoint(PASSIVE)")  # Most of the work, while others can write.
+            database.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
+            try:
+                database.execute("PRAGMA wal_checkpoint(RESTART)")
+            finally:
+                database.execute(f"PRAGMA busy_timeout = {1_000 * WRITE_WAIT_SECONDS}")
 
 
 def empty_journal(path: Path) -> None:

@@ -8,6 +8,7 @@ import pytest
 from redis.crc import key_slot
 
 from app.errors import SegueError
+from app.store import sqlite_file
 from app.store.events import Event
 from app.store.history import encode_imported
 from app.store.interface import DAY, FORMAT, Retention, StoreUnavailableError
@@ -99,9 +100,9 @@ async def test_redis_in_a_newer_format_is_refused(on_redis, shared_redis):
 
 async def test_sqlite_in_a_newer_format_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "db")) as database:
-        database.execute(f"PRAGMA user_version = {FORMAT + 1}")
+        database.execute(f"PRAGMA user_version = {sqlite_file.FORMAT + 1}")
     async with aclosing(SqliteStore(tmp_path / "db", RETENTION)) as store:
-        with pytest.raises(SegueError, match=rf"format {FORMAT + 1}.*Upgrade"):
+        with pytest.raises(SegueError, match=rf"format {sqlite_file.FORMAT + 1}.*Upgrade"):
             await store.check()
 
 
@@ -115,6 +116,19 @@ async def test_the_sweep_empties_sqlite_of_one_click_sessions(tmp_path):
     with closing(sqlite3.connect(tmp_path / "db")) as database:
         for table in ("visitors", "steps", "fingerprints"):
             assert database.execute(f"SELECT count(*) FROM {table}").fetchone() == (0,)
+
+
+async def test_two_workers_that_never_rest_keep_the_journal_short(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite_file, "JOURNAL_BYTES", 2**17)
+    monkeypatch.setattr(sqlite_file, "CHECKPOINT_WAIT_MS", 5_000)
+
+    async def write(worker):
+        async with aclosing(SqliteStore(tmp_path / "db", RETENTION)) as store:
+            for n in range(100):
+                await store.append([click(f"{worker}{n}")])
+            return (tmp_path / "db-wal").stat().st_size
+
+    assert max(await asyncio.gather(write("a"), write("b"))) < 2**21, "they write over 5 MB"
 
 
 async def test_a_locked_sqlite_file_holds_up_neither_reads_nor_the_loop(tmp_path):

@@ -56,6 +56,16 @@ async def test_racing_retries_count_once(connect):
     assert sorted(await items_of(workers[1], [SESSION], "v1")) == sorted(f"i{n}" for n in range(40))
 
 
+async def test_a_retry_is_known_after_its_event_has_left_the_history(connect):
+    store = connect(steps=2, session=0.2)
+    events = [event(item, time, event_id=item) for time, item in enumerate("abc", start=1)]
+    assert await store.append(events) == 3
+    await store.erase([Erasure(SESSION, 2)], [], [])
+    assert await store.append(events) == 0
+    await asyncio.sleep(0.25)
+    assert await store.append(events) == 0
+
+
 async def test_one_visitor_cannot_use_up_the_event_ids_of_another(store):
     assert await store.append([event("a", event_id="1"), event("a", event_id="1", session_id="t")]) == 2
 

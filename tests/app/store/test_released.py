@@ -1,4 +1,4 @@
-"""What a released Segue stored opens whole. Each folder has one store of each kind, and its archive."""
+"""What a released Segue stored opens whole. A folder has the stores of one format, with their archives."""
 
 import json
 import shutil
@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from app.store import sqlite_file
 from app.store.archive import Archiver
 from app.store.events import Event
 from app.store.interface import DAY, FORMAT, Retention
@@ -21,10 +22,13 @@ from tests.posting import items_of
 pytestmark = pytest.mark.anyio
 
 RELEASED = Path(__file__).with_name("released")
+FORMATS = {"sqlite": sqlite_file.FORMAT, "redis": FORMAT}
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "redis"])
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+@pytest.mark.parametrize(
+    ("kind", "number"),
+    [(kind, number) for kind, newest in FORMATS.items() for number in range(1, newest + 1)],
+)
 async def test_a_released_store_keeps_all_that_it_had_and_takes_more(number, kind, shared_redis, tmp_path):
     folder, retention = (
         shutil.copytree(RELEASED / f"format_{number}" / kind, tmp_path / kind),

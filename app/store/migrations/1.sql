@@ -1,4 +1,4 @@
--- The embedded store's tables in format 1, which sqlite.py's MIGRATIONS take further.
+-- The embedded store's tables in format 1, which the other files here take further.
 -- Every time is in microseconds since 1970.
 BEGIN IMMEDIATE;
 
