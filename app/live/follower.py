@@ -20,10 +20,14 @@ from app.store.replay import Replay, Span
 logger = logging.getLogger(__name__)
 
 PAUSES = (0.5, 1.5)
-"""The shortest and longest rest between turns. Within these it lasts twice as long as the turn's work."""
+"""The shortest and longest rest between turns. Within these it lasts twice as long as the turn's work.
+A turn that could not read everything is followed by the shortest."""
 
-READ_SECONDS = 1
+READ_SECONDS = 3
 """A turn publishes what it has by then, so that a worker that is falling behind still learns."""
+
+LEAP_SECONDS = 10
+"""A worker that is this far behind passes over the events that later ones would push out of its ring."""
 
 ENCODE_SECONDS = 0.2
 """In each turn. Events that have to wait for this already count in the item graph and in popularity."""
@@ -56,12 +60,13 @@ class Follower:
         self._lifetime = lifetime(settings)
         self._replay = Replay(store, settings.archive, Span(now() - self._lifetime, settings.live_events))
         self._complete_at = self._began = time.monotonic()
+        self._is_behind = False
         self.waiting = 0
         """Events that cannot be retrieved yet."""
 
     @property
     def lag(self) -> float:
-        """Every event posted this many seconds ago has been counted."""
+        """Every event posted this many seconds ago has been counted, or passed over."""
         return time.monotonic() - self._complete_at
 
     @property
@@ -82,14 +87,18 @@ class Follower:
         while True:
             started = time.monotonic()
             await self._turn(READ_SECONDS)
-            await asyncio.sleep(min(max(PAUSES[0], 2 * (time.monotonic() - started)), PAUSES[1]))
+            pause = 0 if self._is_behind else 2 * (time.monotonic() - started)
+            await asyncio.sleep(min(max(PAUSES[0], pause), PAUSES[1]))
 
     async def _turn(self, read_seconds: float) -> None:
         started, floods = time.monotonic(), len(self.memory.flooders)
         try:
-            is_complete = await self._read(started + read_seconds)
+            if self._is_behind and self.lag > LEAP_SECONDS:
+                await self._replay.leap(self.memory.ring.capacity)
+            self._is_behind = not await self._read(time.monotonic() + read_seconds)
             await self._run(self._publish)
-            self._complete_at = started if is_complete else self._complete_at
+            reached = time.monotonic() - (now() - self._replay.position) / SECOND
+            self._complete_at = min(reached, started) if self._is_behind else started
             self.waiting = await self._run(self.memory.encode, ENCODE_SECONDS)
         except StoreUnavailableError:
             pass  # The worker reports that itself.

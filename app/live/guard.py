@@ -65,7 +65,7 @@ class Guard:
         source, item, limits = event.source, event.item_id, TRUSTED if event.trusted else UNTRUSTED
         if source in self.flooders:
             return False
-        record, visitor = self._record(source, event), event.visitor.id
+        record, visitor = self._record(source, event), event.user_id or event.session_id or ""
         first, visits = record.visits.get(item, (visitor, 0))
         record.events += 1 if first == visitor else ECHO
         if record.events > limits.events:

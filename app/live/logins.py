@@ -33,7 +33,7 @@ class Logins:
 
     def visitor(self, event: LoggedEvent) -> Visitor:
         user = event.user_id or self._users.get(event.session_id or "")
-        return Visitor("user", user) if user else event.visitor
+        return Visitor("user", user) if user else Visitor("session", event.session_id or "")
 
     def pairs(self) -> list[tuple[Visitor, Visitor]]:
         """Each session, and its user."""

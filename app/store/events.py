@@ -74,10 +74,6 @@ class LoggedEvent(NamedTuple):
         return cls(position, *_LEARNED_FIELDS(orjson.loads(record)))
 
     @property
-    def visitor(self) -> Visitor:
-        return Visitor("user", self.user_id) if self.user_id else Visitor("session", self.session_id or "")
-
-    @property
     def source(self) -> str:
         """Whom it is counted against: its sender or, if the back end sent it, its visitor."""
         return self.sender or (f"user:{self.user_id}" if self.user_id else f"session:{self.session_id}")

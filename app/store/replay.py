@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from app.errors import SegueError
 from app.store.archive import ENTRIES_PER_READ, LINGER_SECONDS
 from app.store.archive_files import chains, read_columns
 from app.store.events import LoggedEvent
-from app.store.interface import Store
+from app.store.interface import LogEntry, Store
 
 
 class Span(NamedTuple):
@@ -25,7 +26,7 @@ class Span(NamedTuple):
 class Replay:
     def __init__(self, store: Store | None, archive: Path, span: Span) -> None:
         self._store, self._archive, self._span = store, archive, span
-        self._position = max(0, span.after)
+        self.position = max(0, span.after)
         self._whole_until = -math.inf
         """Until when, by this machine's clock, nothing after the position can have been trimmed."""
 
@@ -37,27 +38,38 @@ class Replay:
         while True:
             asked = time.monotonic()
             # The log is read first, since whatever it lacks by then is sure to be in the archive.
-            entries = await self._store.read_log(self._position, ENTRIES_PER_READ) if self._store else []
+            entries = await self._read_log(self.position)
             if time.monotonic() > self._whole_until and not await self._log_reaches_back():
                 async for events in self._archived(entries[0].position if entries else math.inf):
                     yield events
             if entries:
-                self._position = entries[-1].position
+                self.position = entries[-1].position
                 yield [LoggedEvent.decode(*entry) for entry in entries]
             if len(entries) < ENTRIES_PER_READ:
                 self._whole_until = asked + LINGER_SECONDS / 2
                 return
 
+    async def leap(self, most: int) -> None:
+        """Moves on to the latest `most` events of the log, or a page or two more."""
+        starts = deque([self.position], maxlen=math.ceil(most / ENTRIES_PER_READ) + 1)
+        while len(page := await self._read_log(starts[-1])) == ENTRIES_PER_READ:
+            starts.append(page[-1].position)
+            await asyncio.sleep(0)
+        self.position = starts[0]
+
+    async def _read_log(self, after: int, limit: int = ENTRIES_PER_READ) -> list[LogEntry]:
+        return await self._store.read_log(after, limit) if self._store else []
+
     async def _log_reaches_back(self) -> bool:
-        oldest = await self._store.read_log(0, 1) if self._store else []
-        return bool(oldest) and oldest[0].position <= self._position
+        oldest = await self._read_log(0, 1)
+        return bool(oldest) and oldest[0].position <= self.position
 
     async def _archived(self, before: float) -> AsyncIterator[list[LoggedEvent]]:
-        after = self._position
+        after = self.position
         try:
             for file in await asyncio.to_thread(_files, self._archive, self._span._replace(after=after)):
                 if events := await asyncio.to_thread(_read, file, after, before):
-                    self._position = max(self._position, events[-1].position)
+                    self.position = max(self.position, events[-1].position)
                     yield events
         except SegueError:
             self._whole_until = time.monotonic() + LINGER_SECONDS / 2

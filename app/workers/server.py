@@ -24,6 +24,9 @@ FAREWELL_SECONDS = 0.5
 """Before that, a busy connection has this long to bring one more request and be told that it is the last.
 Closed unannounced, it might have just sent one."""
 
+GC_THRESHOLDS = (2_000, 10, 1_000)
+"""A full collection walks all of live memory, for up to 0.2 s, and a worker makes hardly any cycles."""
+
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 TICKS_A_SECOND = 10
 
@@ -59,6 +62,7 @@ class Server(uvicorn.Server):
         # Otherwise every full collection walks all the libraries' objects, while requests wait.
         gc.collect()
         gc.freeze()
+        gc.set_threshold(*GC_THRESHOLDS)
         await super().startup(sockets)
         self._spread.set_accepting(True)
 

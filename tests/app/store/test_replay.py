@@ -35,6 +35,14 @@ async def read(reader):
     return "".join([event.item_id async for page in reader.pages() for event in page])
 
 
+@pytest.mark.parametrize(("most", "left"), [(1, "ijk"), (4, "ghijk"), (9, "abcdefghijk"), (99, "abcdefghijk")])
+async def test_a_leap_keeps_at_least_the_latest_events(store, folder, most, left):
+    await post(store, "abcdefghijk")
+    reader = Replay(store, folder, Span())
+    await reader.leap(most)
+    assert await read(reader) == left
+
+
 @pytest.mark.parametrize("skipped", [0, 1, 3, 7, 8, 11])
 async def test_from_any_position_across_archive_overlap_and_log(store, folder, skipped):
     await post(store, "abcdefg")
