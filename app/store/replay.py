@@ -38,7 +38,7 @@ class Replay:
         while True:
             asked = time.monotonic()
             # The log is read first, since whatever it lacks by then is sure to be in the archive.
-            entries = await self._read_log(self.position)
+            entries = await self._read_log(self.position, ENTRIES_PER_READ)
             if time.monotonic() > self._whole_until and not await self._log_reaches_back():
                 async for events in self._archived(entries[0].position if entries else math.inf):
                     yield events
@@ -52,12 +52,12 @@ class Replay:
     async def leap(self, most: int) -> None:
         """Moves on to the latest `most` events of the log, or a page or two more."""
         starts = deque([self.position], maxlen=math.ceil(most / ENTRIES_PER_READ) + 1)
-        while len(page := await self._read_log(starts[-1])) == ENTRIES_PER_READ:
+        while len(page := await self._read_log(starts[-1], ENTRIES_PER_READ)) == ENTRIES_PER_READ:
             starts.append(page[-1].position)
             await asyncio.sleep(0)
         self.position = starts[0]
 
-    async def _read_log(self, after: int, limit: int = ENTRIES_PER_READ) -> list[LogEntry]:
+    async def _read_log(self, after: int, limit: int) -> list[LogEntry]:
         return await self._store.read_log(after, limit) if self._store else []
 
     async def _log_reaches_back(self) -> bool:

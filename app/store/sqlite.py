@@ -42,7 +42,7 @@ RENEWAL_SHARE = 0.9
 
 LOGS = {"events": "log", "exposures": "exposures"}
 
-# As one row, since the event loop may have to wait for the interpreter after each. No record has a line break.
+# As one row, since the event loop may wait for the interpreter after each. No record has a line break.
 READ_LOG = """
     SELECT json_group_array(position), CAST(group_concat(record, char(10)) AS BLOB)
     FROM (SELECT * FROM {} WHERE position > ? ORDER BY position LIMIT ?)"""

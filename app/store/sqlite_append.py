@@ -64,7 +64,9 @@ def append(batches: list[list[Addition]], retention: Retention, database: sqlite
         steps += [(numbers[name], timestamp, position, ending, None, None) for name in others]
     _run(database, ADD_TO_LOG, [(position, each.record) for position, each in logged])
     _run(database, ADD_STEPS, steps)
-    _run(database, MERGE_HISTORIES, [(numbers[session], numbers[user]) for session, user in merges(additions)])
+    _run(
+        database, MERGE_HISTORIES, [(numbers[session], numbers[user]) for session, user in merges(additions)]
+    )
     overfull = _run(database, FIND_OVERFULL, list(zip(numbers.values())), retention.steps)
     database.executemany(CAP_HISTORY, [(number, retention.steps) for number in overfull])
     return list(map(len, fresh))

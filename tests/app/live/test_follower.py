@@ -27,12 +27,14 @@ async def test_far_behind_it_passes_over_only_what_the_ring_would_drop(
     for name, value in {"READ_SECONDS": 0, "PAUSES": (0, 0), "LEAP_SECONDS": leap_seconds}.items():
         monkeypatch.setattr(follower, name, value)
     settings, memory = Settings(data_dir=tmp_path), LiveMemory(Engine(bundle), CAPACITY)
+    thread = live_thread()
     async with aclosing(open_store(settings)) as store:
         await store.append([Event(item_id="i1", timestamp=now(), session_id=str(n)) for n in range(200)])
         positions = [entry.position for entry in await store.read_log(0, 200)]
-        following = asyncio.create_task(Follower(memory, store, settings, live_thread()).follow())
+        following = asyncio.create_task(Follower(memory, store, settings, thread).follow())
         await until(lambda: positions[-1] in memory.ring.positions)
         following.cancel()
         await asyncio.wait([following])
+    thread.shutdown()
     assert memory.ring.written == taken
     assert set(memory.ring.positions) - {0} == set(positions[-CAPACITY:])

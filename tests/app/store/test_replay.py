@@ -35,7 +35,9 @@ async def read(reader):
     return "".join([event.item_id async for page in reader.pages() for event in page])
 
 
-@pytest.mark.parametrize(("most", "left"), [(1, "ijk"), (4, "ghijk"), (9, "abcdefghijk"), (99, "abcdefghijk")])
+@pytest.mark.parametrize(
+    ("most", "left"), [(1, "ijk"), (4, "ghijk"), (9, "abcdefghijk"), (99, "abcdefghijk")]
+)
 async def test_a_leap_keeps_at_least_the_latest_events(store, folder, most, left):
     await post(store, "abcdefghijk")
     reader = Replay(store, folder, Span())
