@@ -79,18 +79,18 @@ def _with_service(store: Path, *, is_small: bool) -> Lines:
     try:
         yield "The worker's own memory", memory_of(server, "RssAnon")
         yield from _routes(server, items, visits)
-        events = _events(visits, _mark_time(store))
-        events.write_parquet(file := folder / "events.parquet")
-        if is_small:
-            for part in events.drop("timestamp").iter_slices(MAX_EVENTS):
-                server.post_events(*part.to_dicts())
     finally:
         server.stop()
 
+    events = _events(visits, _mark_time(store))
+    events.write_parquet(file := folder / "events.parquet")
     lists = "batch", "--events", file, "--out", "lists.parquet"
     yield f"`segue batch`, {len(visits):,} visitors", cost_of_command(folder, *lists)
     yield "`segue evaluate --store`, on those", cost_of_command(folder, "evaluate", file, "--store", store)
     if is_small:
+        with server:
+            for part in events.drop("timestamp").iter_slices(MAX_EVENTS):
+                server.post_events(*part.to_dicts())
         yield f"`segue refresh`, {len(events):,} events", cost_of_command(folder, "refresh")
     is_new = pl.row_index() % 10 == 0
     changed = items.with_columns(title=pl.when(is_new).then(pl.lit("A new title")).otherwise("title"))
