@@ -119,6 +119,7 @@ def _placed(events: pl.DataFrame, exposures: pl.LazyFrame, is_interleaved: bool)
         .with_columns(pl.col("item").hash())
     )
     events = events.join(places, on=["list", "item"], how="left")
+    events = events.sort("place").unique(["list", "item", "kind"], keep="first")
     if is_interleaved:
         teams = events.join(lists.select("list", "teams"), on="list")
         events = teams.with_columns(arm=pl.col("teams").list.get("place")).drop_nulls("arm")

@@ -101,6 +101,13 @@ def test_counts_are_exact_and_rates_ignore_repeats():
     assert (b.visitors, b.exposures, b.clicks, b.daily_active_visitors) == (0, 0, 0, 0)
 
 
+def test_an_item_that_a_list_has_twice_counts_at_its_first_place():
+    log = Log()
+    log.post(log.serve("a", items="xx"), "hover")
+    a, _ = log.report().arms
+    assert (a.hovers, a.hover_rate.value) == (1, pytest.approx(1 / (1 + 1 / np.log2(3))))
+
+
 def test_a_visitor_in_two_arms_counts_in_neither():
     log = Log().crowd("a", 2, 1)
     for arm in "aaba":
