@@ -49,8 +49,8 @@ class Index(NamedTuple):
         elif test.operator == "exists":
             passes[: self.texts.size] = self.texts.any()
         else:
-            self.texts.holding(list(map(hash, test.texts)), passes)
-            self.numbers.holding(test.numbers, passes)
+            self.texts.mark_holders(list(map(hash, test.texts)), passes)
+            self.numbers.mark_holders(test.numbers, passes)
         return passes
 
 

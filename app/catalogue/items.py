@@ -72,10 +72,8 @@ class Change:
     def applied_to(self, filed: Item) -> Item:
         merged = _merged({} if self.ignores_file else filed.attributes, self.attributes)
         attributes = {name: value for name, value in merged.items() if value is not None}
-        return Item(self.title_over(filed.title), self.leaves_available(filed.available), attributes)
-
-    def title_over(self, filed: str | None) -> str | None:
-        return filed if self.title is None and not self.ignores_file else self.title or None
+        title = filed.title if self.title is None and not self.ignores_file else self.title
+        return Item(title or None, self.leaves_available(filed.available), attributes)
 
     def leaves_available(self, filed: bool) -> bool:
         said = self.availability

@@ -55,10 +55,8 @@ class LiveCatalogue:
         entries, spellings = self.enter(list(changes)).tolist(), set[str]()
         for entry, content in zip(entries, changes.values(), strict=True):
             self._changes[entry], change = content, Change.decode(content)
-            is_filed = entry < self._stored
-            self.is_available[entry] = change.leaves_available(
-                not is_filed or self._is_filed_available[entry]
-            )
+            as_filed = entry >= self._stored or self._is_filed_available[entry]
+            self.is_available[entry] = change.leaves_available(as_filed)
             self.is_put[entry] = not change.is_deleted
             spellings.update(change.attributes)
         self.names.update(map(plain, spellings))
@@ -88,14 +86,14 @@ class LiveCatalogue:
         return entries
 
     def id(self, entry: int) -> str:
-        return (
-            self._vocabulary.texts[entry] if entry < self._stored else self._added_ids[entry - self._stored]
-        )
+        stored = self._stored
+        return self._vocabulary.texts[entry] if entry < stored else self._added_ids[entry - stored]
 
     def title(self, entry: int) -> str | None:
-        """As `item(entry).title`, without reading the file's attributes."""
-        filed = (self._filed.titles[entry] or None) if entry < self._stored else None
-        return Change.decode(self._changes[entry]).title_over(filed) if entry in self._changes else filed
+        """As `item(entry).title`, without reading the attributes."""
+        if entry in self._changes or entry >= self._stored:
+            return self.item(entry).title
+        return self._filed.titles[entry] or None
 
     def is_as_filed(self, entry: int, title: str | None, attributes: str) -> bool:
         """Whether the version has the item in these very words, and nothing has changed it."""

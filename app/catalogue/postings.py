@@ -39,8 +39,8 @@ class Postings:
         size = max(self.size, int(entries.max()) + 1)
         return self.of(table[is_used], (is_used.cumsum(dtype=np.int32) - 1)[held], holders, size)
 
-    def holding(self, values: Sequence[float], passes: np.ndarray) -> None:
-        """Marks the entries that hold any of them."""
+    def mark_holders(self, values: Sequence[float], passes: np.ndarray) -> None:
+        """Sets `passes` for the entries that hold any of them."""
         sought = np.array(values, self.values.dtype)
         starts, ends = (self.bounds[self.values.searchsorted(sought, side)] for side in ("left", "right"))
         for start, end in zip(starts.tolist(), ends.tolist(), strict=True):

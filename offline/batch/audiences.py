@@ -38,7 +38,7 @@ class EveryUser:
     is_looked_up = True
 
     def subjects(self, release: Release) -> Iterator[Subject]:
-        return (Subject(USER, release.user_ids[user]) for user in range(len(release.user_ids)))
+        return (Subject(USER, id) for id in release.user_ids)
 
 
 class EveryItem:
