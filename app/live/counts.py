@@ -11,23 +11,25 @@ from app.engine.graph import Graph
 from app.engine.retrieval import NO_ROW
 from app.learning.amending import Steps, amended, count_pairs
 from app.learning.popularity import Visits, count_visitors, fading
+from app.live.backlog import Turn
 from app.live.ring import Ring
 
 CLOSING_STEPS = 6
 """A visit further than this from its sequence's end counts as if it were this far: for almost nothing."""
 
 
-def recount(graph: Graph, ring: Ring, touched: np.ndarray, item_count: int, recent_since: int) -> Graph:
-    """The graph with every popularity, and the edges of the `touched` items, brought up to date.
+def recount(graph: Graph, ring: Ring, turn: Turn, item_count: int, recent_since: int) -> Graph:
+    """The graph with every popularity, and the edges of this turn's items, brought up to date.
 
     An event from before `recent_since` was posted late, and adds nothing to recent popularity.
     """
+    touched = turn.recounted
     used = slice(min(ring.written, ring.capacity))
     steps = Steps(ring.items[used], ring.pairs[used], ring.is_alive[used])
     following, nearby = count_pairs(steps, touched, item_count)
     is_paired = np.diff(nearby.indptr) > 0
     fresh = dict(graph.fresh)
-    for item in touched[~is_paired].tolist():
+    for item in np.r_[touched[~is_paired], turn.crowded_out].tolist():
         fresh.pop(item, None)
     graph = replace(graph, popularity=_popularity(graph, ring, item_count, recent_since), fresh=fresh)
     if is_paired.any():

@@ -80,7 +80,7 @@ class Follower:
     async def catch_up(self) -> None:
         """For a command: takes in all that was posted, however long that takes, and hides no failure."""
         await self._read(math.inf)
-        await self._run(self._publish)
+        await self._run(self._publish, False)
         await self._run(self.memory.encode, math.inf)
 
     async def follow(self) -> None:
@@ -115,10 +115,10 @@ class Follower:
                     return False
         return True
 
-    def _publish(self) -> None:
+    def _publish(self, is_bounded: bool = True) -> None:
         oldest, step = now() - self._lifetime, max(1, self._lifetime // AGE_STEPS)
         self.memory.forget_before(oldest - oldest % step)
-        self.memory.publish()
+        self.memory.publish(is_bounded)
 
     async def _run(self, work: Callable[..., Any], *arguments: Any) -> Any:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)

@@ -13,6 +13,7 @@ from app.engine.knowledge import Knowledge
 from app.engine.retrieval import NO_ROW
 from app.learning.amending import step_to
 from app.learning.borrowing import borrow_from_graph
+from app.live.backlog import Backlog
 from app.live.counts import recount
 from app.live.guard import Guard, Status
 from app.live.index import LiveIndex
@@ -53,7 +54,7 @@ class LiveMemory:
         # RUEL as published indexes whole sessions once, with an encoder that is not kept.
         self.extends_index = self._stored.manifest.serving.reach.after > 0
         self._added: dict[str, int] = {}
-        self._touched: list[np.ndarray] = []
+        self._backlog = Backlog(self._stored.names.stored + most_new_items)
 
     def take_in(self, events: Sequence[LoggedEvent]) -> None:
         """The next events of the log. Those in the version only tell the guard who has sent what."""
@@ -62,9 +63,11 @@ class LiveMemory:
             if self.ring.is_alive[self.ring.next_rows(size)].any():
                 self._forget(self.ring.next_rows(min(2 * size, self.ring.capacity)))
             rows = self.ring.write(self._rows(events[start : start + size]))
-            self._touched.append(self.ring.items_of(rows))
+            self._backlog.add(self.ring.items_of(rows))
             if caught := self._guard.caught():
-                self._forget(self.ring.where(np.isin(self.ring.sources, list(map(hash, caught)))))
+                self._forget(
+                    self.ring.where(np.isin(self.ring.sources, list(map(hash, caught)))), is_urgent=True
+                )
 
     def forget_before(self, position: int) -> None:
         self._forget(self.ring.where(self.ring.positions < position))
@@ -74,32 +77,29 @@ class LiveMemory:
         ring, salt = self.ring, self._stored.manifest.salt
         rows = ring.where(np.isin(ring.owners, list(stones)))
         held = zip(ring.owners[rows].tolist(), ring.timestamps[rows].tolist(), strict=True)
-        self._forget(
-            rows[np.isin(ring.owners[rows], [owner for owner, at in held if stones[owner].covers(at)])]
-        )
+        covered = [owner for owner, at in held if stones[owner].covers(at)]
+        self._forget(rows[np.isin(ring.owners[rows], covered)], is_urgent=True)
         deleted = {owner for owner, stone in stones.items() if stone.until}
         self.logins.forget(lambda session: owner_hash(salt, session) in deleted)
-        self._touched.append(corrected)
-        self.publish()
+        self._backlog.add(corrected, is_urgent=True)
+        self.publish(is_bounded=True)
 
-    def publish(self) -> None:
-        """Lets the engine see the counts, and the new items, as they now stand."""
-        if not any(map(len, self._touched)):
-            self._touched.clear()
-            return
-        touched = np.unique(np.concatenate(self._touched))
+    def publish(self, is_bounded: bool = False) -> None:
+        """Lets the engine see the counts, and the new items, as they now stand or as far as a worker can."""
         known = self._with_new_items(self._engine.knowledge)
+        if not (turn := self._backlog.take(self.ring, known.graph.fresh, is_bounded)):
+            return
         count = len(known.names)
         recent_since = (known.manifest.latest_time or 0) - SAME_EVENT_GAP
         live = self._index.view(count) if self.extends_index else None
         known = replace(
             known,
-            graph=recount(known.graph, self.ring, touched, count, recent_since),
+            graph=recount(known.graph, self.ring, turn, count, recent_since),
             memories=replace(known.memories, live=live),
         )
+        touched = np.union1d(turn.recounted, turn.urgent)
         borrowers = touched[known.standing.is_borrowed[touched]]
         self._engine.knowledge = borrow_from_graph(known, borrowers, self._stored.standing)
-        self._touched.clear()
 
     def encode(self, seconds: float) -> int:
         """After `publish`, makes rows retrievable. Returns how many there was no time for."""
@@ -163,14 +163,15 @@ class LiveMemory:
             return known
         ids = list(self._added)
         new = ids[len(known.names.added_ids) :]
+        self._backlog.add(len(known.names) + np.arange(len(new)), is_urgent=True)
         standing = known.standing.extended(is_unlisted=known.names.vocabulary.rows(new) == UNKNOWN)
         names = replace(known.names, added_ids=ids, added_rows=dict(self._added))
         return replace(known, names=names, standing=standing)
 
-    def _forget(self, rows: np.ndarray) -> None:
+    def _forget(self, rows: np.ndarray, is_urgent: bool = False) -> None:
         if not len(rows := rows[self.ring.is_alive[rows]]):
             return
-        self._touched.append(self.ring.items_of(rows))
+        self._backlog.add(self.ring.items_of(rows), is_urgent)
         for row, trail in zip(rows.tolist(), self.ring.trails[rows], strict=True):
             if trail.last_row == row:
                 self._trails.drop(trail)

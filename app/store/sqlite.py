@@ -27,7 +27,7 @@ from app.store.interface import (
     require_format,
     stand_in,
 )
-from app.store.sqlite_append import append, next_position
+from app.store.sqlite_append import add_to_log, append
 from app.store.sqlite_file import FORMAT, empty_journal
 from app.visitors import Visitor
 
@@ -87,11 +87,7 @@ class SqliteStore:
         return await self._appends.submit(list(map(Addition.of, events)))
 
     async def append_exposures(self, records: Sequence[bytes]) -> None:
-        def write(database: sqlite3.Connection) -> None:
-            rows = enumerate(records, start=next_position(database, "exposures"))
-            database.executemany("INSERT INTO exposures VALUES (?, ?)", rows)
-
-        await self._writer.run(write)
+        await self._writer.run(partial(add_to_log, LOGS["exposures"], records))
 
     async def read_log(self, after: int, limit: int, stream: Stream = "events") -> list[LogEntry]:
         [(positions, records)] = self._read(READ_LOG.format(LOGS[stream]), after, limit)

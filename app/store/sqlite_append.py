@@ -35,7 +35,7 @@ FIND_FINGERPRINTS = """
         UNION ALL
         SELECT fingerprint FROM given CROSS JOIN fingerprints ON fingerprint = lower(hex(column2))
         WHERE expires > ?1)"""
-ADD_TO_LOG = "INSERT INTO log SELECT * FROM given"
+ADD_TO_LOG = "INSERT INTO {} SELECT * FROM given"
 ADD_STEPS = "INSERT INTO steps SELECT * FROM given"
 MERGE_HISTORIES = """
     INSERT OR IGNORE INTO steps (number, timestamp, position, ending)
@@ -57,12 +57,12 @@ def append(batches: list[list[Addition]], retention: Retention, database: sqlite
     seen = set(map(bytes.fromhex, _run(database, FIND_FINGERPRINTS, marks, at)))
     fresh = [[each for each in batch if _is_new(each.fingerprint, seen)] for batch in batches]
 
-    logged = list(enumerate(chain(*fresh), start=next_position(database, "log")))
+    logged = list(chain(*fresh))
+    start = add_to_log("log", [each.record for each in logged], database)
     steps, expires = [], at + round(SECOND * retention.fingerprint)
-    for position, (_, timestamp, ending, fingerprint, (first, *others)) in logged:
+    for position, (_, timestamp, ending, fingerprint, (first, *others)) in enumerate(logged, start):
         steps.append((numbers[first], timestamp, position, ending, fingerprint, fingerprint and expires))
         steps += [(numbers[name], timestamp, position, ending, None, None) for name in others]
-    _run(database, ADD_TO_LOG, [(position, each.record) for position, each in logged])
     _run(database, ADD_STEPS, steps)
     _run(
         database, MERGE_HISTORIES, [(numbers[session], numbers[user]) for session, user in merges(additions)]
@@ -72,9 +72,12 @@ def append(batches: list[list[Addition]], retention: Retention, database: sqlite
     return list(map(len, fresh))
 
 
-def next_position(database: sqlite3.Connection, table: str) -> int:
+def add_to_log(table: str, records: Sequence[bytes], database: sqlite3.Connection) -> int:
+    """Returns the position of the first."""
     last = database.execute("SELECT seq FROM sqlite_sequence WHERE name = ?", [table]).fetchone()
-    return max(now(), last[0] + 1 if last else 0)
+    start = max(now(), last[0] + 1 if last else 0)
+    _run(database, ADD_TO_LOG.format(table), list(enumerate(records, start)))
+    return start
 
 
 def _renew(database: sqlite3.Connection, lifetimes: dict[str, float], at: int) -> dict[str, int]:

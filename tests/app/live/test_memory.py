@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from app.engine.query import MODELS, Query
 from app.learning import index
-from app.live import guard
+from app.live import backlog, guard
 from app.live import index as live_index
 from app.store.events import now
 from app.visitors import Visitor
@@ -111,6 +111,37 @@ def test_what_has_aged_out_leaves_no_trace(bundle, engine):
     live.memory.forget_before(now())
     assert live.learn().rank(PROBES) == engine.rank(PROBES)
     assert live.rank([Query(["new"])])[0].unknown_items == ["new"]
+
+
+def direct_edges(live):
+    """Two hops depend on the order in which items are counted."""
+    fresh = live.knowledge.graph.fresh
+    return {live.knowledge.names.id(item): edges.totals[:2].tolist() for item, edges in fresh.items()}
+
+
+def test_a_worker_counts_only_so_many_items_a_turn_and_the_rest_later(bundle, monkeypatch):
+    monkeypatch.setattr(backlog, "MOST_RECOUNTED", 2)
+    live, events = Live(bundle), sessions(5, "i1 i9 i20 i30 i40 new")
+    live.memory.take_in(logged(events))
+    live.memory.publish(is_bounded=True)
+    assert len(direct_edges(live)) == 2 and "new" in direct_edges(live)
+    for _ in range(2):
+        live.memory.publish(is_bounded=True)
+    assert direct_edges(live) == direct_edges(Live(bundle).learn(events))
+
+
+def test_only_the_items_with_most_live_events_keep_live_edges_but_a_refresh_has_all(bundle, monkeypatch):
+    monkeypatch.setattr(backlog, "MOST_FRESH", 2)
+    live, first, second = Live(bundle), sessions(2, "i1 i9") + visit("i50 new"), sessions(3, "i20 i30")
+    for events, kept in ((first, {"i1", "i9"}), (second, {"i20", "i30"})):
+        live.memory.take_in(logged(events))
+        live.memory.publish(is_bounded=True)
+        assert direct_edges(live).keys() == kept
+        assert top(live, "new i1")
+    known = live.knowledge
+    live.memory.publish(is_bounded=True)
+    assert live.knowledge is known, "what has no room is no reason to count again"
+    assert direct_edges(live.learn()) == direct_edges(Live(bundle).learn(first + second))
 
 
 def test_a_full_memory_keeps_the_latest_events(bundle):
