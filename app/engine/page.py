@@ -85,8 +85,14 @@ def _choose(
     if not (rules.caps or rules.diversity):
         return order[:room]
 
+    rows = scored.items[order]
+    if not rules.diversity:
+        return order[
+            list(islice((place for place, row in enumerate(rows.tolist()) if tally.takes(row)), room))
+        ]
+
     # Maximal marginal relevance. It goes by rank, since every model has a scale of its own.
-    rows, places = scored.items[order], list[int]()
+    places = list[int]()
     merit = -np.log1p(np.arange(len(rows)))
     vectors, likeness = offer.known.ruel.vectors.units(rows), np.zeros(len(rows))
     for _ in rows:
@@ -114,7 +120,6 @@ def _describe(
 def _unranked(offer: Offer, plan: Plan, tally: Tally, pins: dict[int, int], room: int) -> Iterator[int]:
     """Items that the catalogue has and no model knows yet, the latest first."""
     if room and offer.ranked < len(offer):
-        rows = allowed(
-            replace(plan.context, among=tally.still_open(plan.among)), np.arange(offer.ranked, len(offer))
-        )
+        context = replace(plan.context, among=tally.still_open(plan.among))
+        rows = allowed(context, np.arange(offer.ranked, len(offer)))
         yield from islice((row for row in rows[::-1].tolist() if row not in pins and tally.takes(row)), room)

@@ -1,4 +1,4 @@
-"""From a query to what its model is asked: the history in rows, what is barred, and what is lifted."""
+"""From a query to what its model is asked: the history in rows, what is allowed, and what is lifted."""
 
 import math
 from functools import reduce
@@ -29,7 +29,7 @@ class Plan(NamedTuple):
     fallback: Fallback | None
     context: Context
     among: Choice
-    """The context's. With its `excluded`, it covers every row of the offer."""
+    """As the context's, which a plan always sets. It covers the rows that no model knows yet too."""
     unknown: list[str]
     """The ids in the history that say nothing."""
 
@@ -66,14 +66,8 @@ def plan_of(offer: Offer, query: Query) -> Plan:
     hashes = (owner_hash(known.manifest.salt, visitor) for visitor in visitors)
     owners = [owner for owner in hashes if owner not in known.memories.erased]
     among = _among(offer, query, seen)
-    return Plan(
-        query,
-        model,
-        fallback,
-        Context(history, excluded, owners, _depth(query, model), lifts, among),
-        among,
-        unknown,
-    )
+    context = Context(history, excluded, owners, _depth(query, model), lifts, among)
+    return Plan(query, model, fallback, context, among, unknown)
 
 
 def _among(offer: Offer, query: Query, seen: np.ndarray) -> Choice:

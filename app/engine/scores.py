@@ -24,6 +24,9 @@ NO_FLAGS = np.empty(0, bool)
 SCATTER = 0x5851F42D4C957F2D
 """An odd multiplier, whose products differ in their upper bits even for neighbouring rows."""
 
+STRIDE = 1_000_003
+"""A prime. Steps of it visit every place of a list, in an order that is no slower if the list is sorted."""
+
 
 class Sums(NamedTuple):
     """K sums for each of D distinct items."""
@@ -160,16 +163,19 @@ def _keep_best(kept: np.ndarray, scores: np.ndarray, size: int, count: int) -> f
 
     Counting the higher scores has no branch to mispredict, so at these sizes it beats a heap.
     """
-    low, high, lowest = -np.inf, np.inf, scores[0]
-    for lowest in scores[:size]:
-        if low < lowest < high:
+    low, high = -np.inf, np.inf
+    for attempt in range(size):
+        lowest = scores[attempt * STRIDE % size]
+        if low < lowest <= high:
             higher = equal = 0
             for place in range(size):
                 higher += scores[place] > lowest
                 equal += scores[place] == lowest
             if higher < count <= higher + equal:
                 break
-            low, high = (lowest, high) if higher >= count else (low, lowest)
+            low, high = (
+                (lowest, high) if higher >= count else (low, np.nextafter(lowest, np.float32(-np.inf)))
+            )
     ties, front = count - higher, 0
     for place in range(size):
         score = scores[place]

@@ -37,6 +37,7 @@ def test_the_best_are_allowed_and_of_equals_the_first(seed, levels, excluded, am
     generator = np.random.default_rng(seed)
     items, scores = generator.permutation(ITEMS), generator.integers(levels, size=ITEMS).astype(np.float32)
     scores[generator.integers(ITEMS, size=3)] = np.nan, -np.inf, np.inf
+    scores[generator.integers(ITEMS, size=seed % 2 * 99)] = np.inf
     context = Context(items, excluded, [], count, among=None if among is None else Choice.of(among, ITEMS))
     is_allowed = ~np.isin(items, excluded) & (among is None or np.isin(items, among)) & (scores > -np.inf)
     expected = sorted(is_allowed.nonzero()[0].tolist(), key=lambda place: -scores[place])[:count]
