@@ -1,5 +1,6 @@
 """Times Segue beside other services: `python -m benchmarks.serving STORE`. It needs Linux, Redis and wrk."""
 
+import math
 import sys
 import time
 from collections.abc import Sequence
@@ -54,16 +55,15 @@ def main(
     live_events
         How many to post, for live memory.
     seconds
-        Of each load under many connections, and at each arrival rate.
+        Of each load under many connections, and at each arrival rate. Rows that are not
+        timed at arrival rates get half of it.
     rates
         The arrival rates, in requests a second. `--empty-rates` leaves them out.
     """
     with ExitStack() as stack:
         _say("Starting the services.")
         field = Field(stack, rectools, length, sessions, live_events)
-        field.enter(store, rows)
-        if large_store:
-            field.enter(large_store, large_rows)
+        field.enter([(store, rows), (large_store, large_rows)] if large_store else [(store, rows)])
         _say("Waiting for live memory.")
         for shop in field.shops:
             shop.settle()
@@ -82,7 +82,7 @@ def _time(contenders: Sequence[Contender], rounds: int, seconds: int, rates: Seq
     for round in range(rounds):
         _say(f"Round {round + 1} of {rounds}.")
         for contender in contenders:
-            contender.run_round(seconds)
+            contender.run_round(seconds if contender.row.is_paced else math.ceil(seconds / 2))
     for rate in rates:
         _say(f"{rate:,} requests a second.")
         for contender in contenders:
@@ -93,11 +93,13 @@ def _time(contenders: Sequence[Contender], rounds: int, seconds: int, rates: Seq
 def _weigh(contenders: Sequence[Contender]) -> None:
     """Segue on Redis goes first, unweighed, or it would bear half of the version's mapped files."""
     services = {contender.service: contender.row.service for contender in contenders}
-    for service in sorted(services, key=lambda service: services[service] != "segue on Redis"):
-        if services[service] == "segue on Redis" and "segue" in services.values():
-            service.server.kill()
-        else:
-            service.weigh()
+    twins = [
+        each for each, name in services.items() if name == "segue on Redis" and "segue" in services.values()
+    ]
+    for twin in twins:
+        twin.server.kill()
+    for service in services.keys() - twins:
+        service.weigh()
 
 
 def _say(stage: str) -> None:

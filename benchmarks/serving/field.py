@@ -1,6 +1,7 @@
 """Starts the services that some rows need. They all stay up, so that their turns can alternate."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,8 @@ from benchmarks.serving.service import Service
 from benchmarks.serving.shop import Shop
 from tests.servers import RedisServer
 
+AT_ONCE = 3
+
 
 @dataclass
 class Field:
@@ -26,14 +29,26 @@ class Field:
     contenders: list[Contender] = field(default_factory=list)
     shops: list[Shop] = field(default_factory=list)
 
-    def enter(self, store: Path, names: Sequence[Name]) -> None:
-        rows = [ROWS[name] for name in names if name != "rectools" or self.rectools]
-        histories, services = Histories(store, self.length), {}
+    def enter(self, entries: Sequence[tuple[Path, Sequence[Name]]]) -> None:
+        """For each store, these rows."""
+        rows = [
+            (store, ROWS[name])
+            for store, names in entries
+            for name in names
+            if name != "rectools" or self.rectools
+        ]
+        histories = {store: Histories(store, self.length) for store, _ in entries}
+        with_sessions = {(store, row.service) for store, row in rows if row.by_session}
+
+        def start(store: Path, name: ServiceName) -> Service:
+            server = self._start(name, store, histories[store], (store, name) in with_sessions)
+            return Service(server, histories[store])
+
         # Segue's come first, so that they encode their events while the others start.
-        for name in sorted({row.service for row in rows}, reverse=True):
-            by_session = any(row.by_session for row in rows if row.service == name)
-            services[name] = Service(self._start(name, store, histories, by_session), histories)
-        self.contenders += [Contender(row, services[row.service]) for row in rows]
+        needed = sorted({(row.service, store) for store, row in rows}, reverse=True)
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            starting = {(store, name): pool.submit(start, store, name) for name, store in needed}
+        self.contenders += [Contender(row, starting[store, row.service].result()) for store, row in rows]
 
     def _start(self, name: ServiceName, store: Path, histories: Histories, by_session: bool) -> Rival | Shop:
         enter, items = self.stack.enter_context, len(histories.ids)

@@ -7,7 +7,7 @@ import numpy as np
 from app.bundle.versions import ModelStore
 
 MOST = 1_000_000
-"""More than the fastest service is sent in a run."""
+"""More than the fastest model is sent in a run."""
 
 
 class Histories:

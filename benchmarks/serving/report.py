@@ -28,7 +28,7 @@ def print_tables(contenders: Sequence[Contender], rates: Sequence[int]) -> None:
         ["Memory in all", "What a second worker adds"],
         {each: [f"{size:,.0f} MB" for size in each.service.memory] for each in _one_a_service(contenders)},
     )
-    print("\nNo two requests to a service held the same history.")
+    print("\nNo history was sent twice to the same model of a service.")
     for contender in contenders:
         if contender.row.by_session and isinstance(shop := contender.service.server, Shop):
             again = max(0, contender.service.sessions_sent - shop.sessions)

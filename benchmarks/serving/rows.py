@@ -31,6 +31,7 @@ class Row(NamedTuple):
     service: ServiceName = "segue"
     is_paced: bool = False
     """Whether it is also timed at fixed arrival rates."""
+    model: str = "blend"
     path: str = "/recommend"
     by_session: bool = False
     fields: Callable[[Shop], Body] | None = None
@@ -49,7 +50,7 @@ def _selective(shop: Shop) -> Body:
 
 
 def _model(name: str) -> Row:
-    return Row(name, fields=lambda _: {"model": name})
+    return Row(name, model=name, fields=lambda _: {"model": name})
 
 
 ROWS: dict[Name, Row] = {
@@ -71,6 +72,9 @@ ROWS: dict[Name, Row] = {
     "covisit": _model("covisit"),
     "popular": _model("popular"),
     "similar": Row(
-        "/similar", path="/similar", body=lambda history: {"item_id": history[-1], "exclude": history[:-1]}
+        "/similar",
+        model="similar",
+        path="/similar",
+        body=lambda history: {"item_id": history[-1], "exclude": history[:-1]},
     ),
 }

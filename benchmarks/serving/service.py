@@ -1,5 +1,6 @@
 """A running service: what it has been sent so far, and what it uses of the machine."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +22,12 @@ class Memory(NamedTuple):
 
 
 class Service:
-    """It is never sent the same history twice. Stored sessions come round again once all were asked for."""
+    """No model of it gets the same history twice. Stored sessions come round again once all are spent."""
 
     def __init__(self, server: Rival | Shop, histories: Histories) -> None:
         self.server, self._histories, self.items = server, histories, len(histories.ids)
-        self._histories_sent = self.sessions_sent = 0
+        self.sessions_sent = 0
+        self._histories_sent: Counter[str] = Counter()
         self._ids = histories.ids if isinstance(server, Shop) else np.arange(self.items).astype(str)
         self.memory = Memory(0, 0)
 
@@ -34,7 +36,7 @@ class Service:
         if row.by_session and isinstance(self.server, Shop):
             numbers = range(self.sessions_sent, self.sessions_sent + count)
             return [{"session_id": session_id(number % self.server.sessions)} for number in numbers]
-        if not len(rows := self._histories.rows(self._histories_sent, count)):
+        if not len(rows := self._histories.rows(self._histories_sent[row.model], count)):
             raise SystemExit("The store has too few histories of this length. Try a shorter --length.")
         return list(map(row.body, self._ids[rows].tolist()))
 
@@ -42,7 +44,7 @@ class Service:
         if row.by_session:
             self.sessions_sent += count
         else:
-            self._histories_sent += count
+            self._histories_sent[row.model] += count
 
     def cpu_seconds(self) -> np.ndarray:
         """Of each worker."""
