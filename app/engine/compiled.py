@@ -31,7 +31,10 @@ def compiled(function: Function) -> Function:
     The code is kept on disk until the function's own file changes, whatever it takes from other files.
     """
     kinds = tuple(each.annotation.__metadata__[0] for each in signature(function).parameters.values())
-    return cast(Function, numba.njit([kinds], cache=True, boundscheck=True, **OPTIONS)(function))
+    try:
+        return cast(Function, numba.njit([kinds], cache=True, boundscheck=True, **OPTIONS)(function))
+    except RuntimeError:  # No folder can be written to, so each process compiles for itself.
+        return cast(Function, numba.njit([kinds], boundscheck=True, **OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
