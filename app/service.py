@@ -3,8 +3,8 @@
 import asyncio
 import sys
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import aclosing, asynccontextmanager
 from typing import Any, Literal, NamedTuple
 
 from app.engine.engine import use_one_core
@@ -23,6 +23,7 @@ from app.store.events import Event
 from app.store.history import Entry
 from app.store.interface import Store, StoreUnavailableError
 from app.store.latest import latest_events
+from app.turnstile import Turnstile
 from app.upkeep import Upkeep
 from app.visitors import Visitor
 from app.waiting_line import OverloadedError, WaitingLine
@@ -36,6 +37,9 @@ MOST_UNSTORED = 4_000
 
 EVENTS_A_BATCH = 10
 """What a request costs besides its events."""
+
+EVENTS_A_TURN = 100
+"""Of the loop. A list needs several turns, and so does each page of the log that live memory reads."""
 
 Reason = Fallback | Literal["store_unavailable", "version_unavailable"]
 Timer = Callable[[str, float], None]
@@ -59,7 +63,7 @@ class Service:
         self._desk = Desk(settings, store, self.documents, self.roster)
         self.upkeep = Upkeep(settings, store, self.documents, self.roster, version)
         self.line = WaitingLine(self._rank_now)
-        self._unstored = 0
+        self._unstored, self._intake = 0, Turnstile(EVENTS_A_TURN)
 
     @property
     def release(self) -> Release:
@@ -105,15 +109,17 @@ class Service:
         if not attributes.issubset(catalogue.indexed):
             await asyncio.to_thread(catalogue.index, attributes)
 
-    @contextmanager
-    def room_for_events(self, count: int) -> Iterator[None]:
+    @asynccontextmanager
+    async def room_for_events(self, count: int) -> AsyncIterator[None]:
         if self._unstored >= MOST_UNSTORED:
             raise OverloadedError
-        self._unstored += count + EVENTS_A_BATCH
+        self._unstored += (cost := count + EVENTS_A_BATCH)
         try:
+            await self.documents.fresh()
+            await self._intake.wait(cost)
             yield
         finally:
-            self._unstored -= count + EVENTS_A_BATCH
+            self._unstored -= cost
 
     async def record(self, events: Sequence[Event]) -> int:
         """Returns the number of new events, once they are safely stored."""

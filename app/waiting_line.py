@@ -20,7 +20,7 @@ BATCH = 8
 """The cost of what is ranked at once. Between turns the loop reads its sockets, so no other queue forms."""
 
 HOLD_SECONDS = 0.001
-"""About how long a short batch waits for queries whose histories are on their way from the store."""
+"""About how long a short batch waits for queries that are being read, or whose histories are."""
 
 MEMORY = 0.95
 
@@ -84,9 +84,10 @@ class WaitingLine:
         """A batch costs less for each query, so the loop reads its sockets again while that brings more."""
         loop, count = asyncio.get_running_loop(), len(self._waiting)
         self._holding = None
-        if seen < count < BATCH:
+        can_wait = count < BATCH and time.perf_counter() < self._turn_asked + HOLD_SECONDS
+        if can_wait and count > seen:
             loop.call_soon(self._gather, count)
-        elif count < BATCH and self._coming and time.perf_counter() < self._turn_asked + HOLD_SECONDS:
+        elif can_wait and self._coming:
             self._holding = loop.call_later(HOLD_SECONDS, self._gather, count)
         else:
             self._take_turn()

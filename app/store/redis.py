@@ -42,6 +42,8 @@ class RedisStore:
         self._calls = RedisCalls(url, patient)
         self._redis, self._call = self._calls.redis, self._calls.call
         self._retention = retention
+        for command in ("XRANGE", "XREVRANGE"):  # redis-py would make a dictionary of each entry.
+            self._redis.set_response_callback(command, lambda entries, **_: entries)
         self._append = self._redis.register_script(scripts.APPEND)
         self._read_histories = self._calls.prompt_redis.register_script(scripts.READ_HISTORIES)
         self._readings = Grouped(self._read_together, MOST_READINGS)
@@ -166,8 +168,8 @@ class RedisStore:
         return found.decode(errors="replace")
 
 
-def _entries(stream: list[tuple[bytes, dict[bytes, bytes]]]) -> list[LogEntry]:
-    return [LogEntry(int(name.removesuffix(b"-0")), fields[b"event"]) for name, fields in stream]
+def _entries(stream: list[Any]) -> list[LogEntry]:
+    return [LogEntry(int(name.removesuffix(b"-0")), record) for name, (_, record) in stream]
 
 
 def _history_key(visitor: Visitor) -> str:

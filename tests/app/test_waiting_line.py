@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from app.engine.query import Query
+from app.turnstile import Turnstile
 from app.waiting_line import BATCH, OverloadedError, WaitingLine
 from app.workers.pacing import RETRY_SECONDS, Pace
 from tests.servers import PATIENCE_SECONDS
@@ -50,7 +51,8 @@ async def test_cancelled_queries_are_not_ranked_and_hold_up_no_other(line, ranke
     assert ranked == [19]
 
 
-async def test_queries_that_come_a_turn_of_the_loop_apart_are_ranked_together():
+async def test_queries_that_come_a_turn_of_the_loop_apart_are_ranked_together(monkeypatch):
+    monkeypatch.setattr("app.waiting_line.HOLD_SECONDS", PATIENCE_SECONDS)
     line = WaitingLine(lambda queries: [len(queries)] * len(queries))
     waiting = []
     for _ in range(BATCH):
@@ -85,6 +87,18 @@ async def test_queries_on_their_way_take_up_room_and_give_it_back_if_they_fail(l
             line.require_room()
             places.enter_context(line.keeping_a_place())
     line.require_room()
+
+
+async def test_a_turnstile_lets_jobs_through_in_order_with_other_work_between_the_large_ones():
+    turnstile, done = Turnstile(10), []
+
+    async def job(name, cost):
+        await turnstile.wait(cost)
+        done.append(name)
+        asyncio.get_running_loop().call_soon(done.append, ".")
+
+    await asyncio.gather(*map(job, "abcde", (1, 1, 10, 10, 10)))
+    assert "".join(done) == "abc...d.e."
 
 
 def test_only_a_storm_of_refusals_is_slowed_and_never_beyond_retry_after():

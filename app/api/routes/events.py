@@ -14,8 +14,7 @@ router = APIRouter(route_class=DirectRoute, tags=["Visitors"])
 async def events(body: EventsRequest, caller: AnyCaller, context: WorkerContext) -> Response:
     """Record what visitors did. Once this answers, the events are on disk and count in the next request."""
     service = context.service
-    with service.room_for_events(len(body.events)):
-        await service.documents.fresh()
+    async with service.room_for_events(len(body.events)):
         # Admission has already paid for the first.
         context.gate.charge(caller, len(body.events[1:]))
         sound, rejected = sift(body, caller, service.release.tombstones)
