@@ -43,7 +43,7 @@ class RedisStore:
         self._redis, self._call = self._calls.redis, self._calls.call
         self._retention = retention
         for command in ("XRANGE", "XREVRANGE"):  # redis-py would make a dictionary of each entry.
-            self._redis.set_response_callback(command, lambda entries, **_: entries)
+            self._redis.set_response_callback(command, lambda response, **_: response)
         self._append = self._redis.register_script(scripts.APPEND)
         self._read_histories = self._calls.prompt_redis.register_script(scripts.READ_HISTORIES)
         self._readings = Grouped(self._read_together, MOST_READINGS)

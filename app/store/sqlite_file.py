@@ -49,8 +49,11 @@ def connect_writer(path: Path) -> sqlite3.Connection:
 def bound_journal(database: sqlite3.Connection, path: Path) -> None:
     """After a commit. SQLite's own checkpoints never rewind a journal that another worker keeps writing."""
     with suppress(sqlite3.Error, OSError):  # What was committed is safe, and the next commit tries again.
-        if Path(f"{path}-wal").stat().st_size > JOURNAL_BYTES:
-            database.execute("PRAGMA wal_checkpoint(PASSIVE)")  # Most of the work, while others can write.
+        if Path(f"{path}-wal").stat().st_size <= JOURNAL_BYTES:
+            return
+        # Each worker waits here after its own commit, which lets the first have the file to itself.
+        with FileLock(path.with_suffix(".lock"), timeout=1, poll_interval=0.005):
+            database.execute("PRAGMA wal_checkpoint(PASSIVE)")  # Most of the work, while they finish.
             database.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
             try:
                 database.execute("PRAGMA wal_checkpoint(RESTART)")

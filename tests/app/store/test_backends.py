@@ -128,7 +128,7 @@ async def test_two_workers_that_never_rest_keep_the_journal_short(tmp_path, monk
                 await store.append([click(f"{worker}{n}")])
             return (tmp_path / "db-wal").stat().st_size
 
-    assert max(await asyncio.gather(write("a"), write("b"))) < 2**21, "they write over 5 MB"
+    assert max(await asyncio.gather(write("a"), write("b"))) < 2**20, "they write over 5 MB"
 
 
 async def test_a_locked_sqlite_file_holds_up_neither_reads_nor_the_loop(tmp_path):
