@@ -1,4 +1,4 @@
-"""Launching processes under torchrun, on loopback."""
+"""Launching processes that talk over loopback. torchrun itself always listens on every interface."""
 
 import socket
 import sys
