@@ -12,18 +12,19 @@ from app.store.events import Event, digest, microseconds, now
 def sift(batch: EventsRequest, caller: Caller, tombstones: Tombstones) -> tuple[list[Event], list[Rejection]]:
     """An event for a visitor whom the caller may not speak for fails the whole batch."""
     events, rejected = [], []
-    received = now()
+    received, is_trusted = now(), caller.trusted
     for index, fields in enumerate(batch.events):
         try:
             posted = PostedEvent.model_validate(fields)
         except ValidationError as error:
             rejected.append(Rejection(index=index, error=describe(error)))
             continue
-        caller.require(posted.visitors)
+        if not is_trusted:
+            caller.require(posted.visitors)
         event = _event(posted, caller, received)
         if not (batch.consent and posted.consent):
             rejected.append(Rejection(index=index, error="consent: It is false, so nothing is stored"))
-        elif posted.value is not None and not caller.trusted:
+        elif posted.value is not None and not is_trusted:
             rejected.append(Rejection(index=index, error="value: Revenue needs the server key"))
         elif posted.timestamp and tombstones.cover(event):
             rejected.append(

@@ -1,5 +1,6 @@
 """The live events, a row each, in a ring of fixed size."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,9 @@ class Ring:
             *(self.weights, self.visits, self.pairs, self.previous, self.trails, self.lengths),
         )
         for array, values in zip(arrays, zip(*new, strict=True), strict=bool(new)):
-            array[rows] = values
+            # Given a tuple, NumPy would first search every value for more dimensions.
+            flat = chain.from_iterable(values) if array.ndim > 1 else values
+            array[rows] = np.fromiter(flat, array.dtype).reshape(len(rows), *array.shape[1:])
         self.states[rows], self.is_alive[rows] = 0, True
         linked = rows[self.previous[rows] != NO_ROW]
         self.following[self.previous[linked]] = linked

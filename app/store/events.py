@@ -29,8 +29,10 @@ def datetime_of(timestamp: int) -> datetime:
     return EPOCH + timedelta(microseconds=timestamp)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Event:
+    """It is never changed. Frozen, it would take several times as long to make."""
+
     item_id: str
     """Empty in a login that names no item."""
     timestamp: int
@@ -71,7 +73,7 @@ class LoggedEvent(NamedTuple):
 
     @classmethod
     def decode(cls, position: int, record: bytes) -> Self:
-        return cls(position, *_LEARNED_FIELDS(orjson.loads(record)))
+        return cls._make((position, *_LEARNED_FIELDS(orjson.loads(record))))
 
     @property
     def source(self) -> str:

@@ -42,7 +42,7 @@ class PostedEvent(FromVisitor):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if not self.visitors:
+        if not (self.session_id or self.user_id):
             raise ValueError("An event needs a session_id, a user_id or both")
         if self.item_id is None and plain_type(self.type) != LOGIN:
             raise ValueError("item_id: Field required")
