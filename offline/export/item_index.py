@@ -13,7 +13,9 @@ MOST_SCANNED = 50_000
 
 LISTS_A_ROOT = 2
 TRAINING_ITEMS_A_LIST = 40
-PROBES = 8
+PROBES = 64
+"""Of a million items they hold about 5,000, and nine in ten of the best."""
+
 CHUNK = 1 << 16
 
 LANES = 16

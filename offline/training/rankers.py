@@ -32,6 +32,7 @@ MOST_CHECKED = 1_000
 SAMPLED_RIVALS = 4_096
 
 FORGOTTEN_ITEMS = 0.2
+MOST_FORGOTTEN = 50_000
 AGED_CASES = 0.35
 
 
@@ -80,7 +81,8 @@ def fit_head(known: Knowledge, cases: Cases, generator: np.random.Generator) -> 
     to trust those, some cases meet a version in which part of the items have borrowed their vectors.
     """
     head, count = Head(), len(known.names)
-    forgotten = np.flatnonzero((generator.random(count) < FORGOTTEN_ITEMS) & ~known.standing.is_borrowed)
+    share = min(FORGOTTEN_ITEMS, MOST_FORGOTTEN / count)
+    forgotten = np.flatnonzero((generator.random(count) < share) & ~known.standing.is_borrowed)
     aged = borrow_from_graph(known, forgotten, known.standing)
     found = [
         (torch.from_numpy(features), int((items == target).argmax()))
