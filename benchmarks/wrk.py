@@ -17,6 +17,6 @@ def post(url: str, bodies: Iterable[object], connections: int, seconds: int) -> 
     with NamedTemporaryFile() as file:
         file.write(b"\n".join(map(orjson.dumps, bodies)))
         file.flush()
-        options = ["-t1", f"-c{connections}", f"-d{seconds}s", f"--timeout={seconds}s", "-s", str(SCRIPT)]
+        options = ["-t1", f"-c{connections}", f"-d{seconds}s", f"--timeout={seconds + 1}s", "-s", str(SCRIPT)]
         output = subprocess.check_output(["wrk", *options, url, "--", file.name, SERVER_KEY], text=True)
     return orjson.loads(output.splitlines()[-1])

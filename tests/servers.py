@@ -34,9 +34,9 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def eventually(condition):
+def eventually(condition, patience=PATIENCE_SECONDS):
     """Waits for `condition()` to be true, and returns its value."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + patience
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
@@ -70,6 +70,9 @@ def environment(**settings):
 class Process:
     """A server in a process group of its own. It can be stopped and started again on the same port."""
 
+    patience = PATIENCE_SECONDS
+    """For its start."""
+
     def __init__(self, folder):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -102,7 +105,7 @@ class Process:
                 start_new_session=True,
             )
         try:
-            eventually(lambda: self.process.poll() is not None or self.answers())
+            eventually(lambda: self.process.poll() is not None or self.answers(), self.patience)
             assert self.process.poll() is None, self.output
         except BaseException:
             self.kill()
@@ -113,7 +116,7 @@ class Process:
 
     def workers(self, started):
         """The process ids of uvicorn's workers, once this many have started."""
-        eventually(lambda: self.output.count("Application startup complete") == started)
+        eventually(lambda: self.output.count("Application startup complete") == started, self.patience)
         return [int(pid) for pid in re.findall(r"Started server process \[(\d+)\]", self.output)]
 
     def stop(self):

@@ -34,6 +34,8 @@ SCRAPES = 12
 
 
 class Shop(SegueServer):
+    patience = 600
+
     def __init__(self, store: Path, folder: Path, histories: Histories, redis_url: str | None) -> None:
         super().__init__(linked_copy(store, folder), folder, workers=WORKERS, redis_url=redis_url)
         self._settings = Settings(data_dir=folder / "segue_data", redis_url=redis_url)
@@ -84,7 +86,7 @@ class Shop(SegueServer):
             is_read = self.gauge("live_lag_seconds") < time.monotonic() - self._stocked
             return is_read and not self.gauge("live_waiting_events")
 
-        eventually(lambda: "Purged versions" in self.output)
+        eventually(lambda: "Purged versions" in self.output, self.patience)
         while not all(is_idle() for _ in range(SCRAPES)):
             time.sleep(1)
 
