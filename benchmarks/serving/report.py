@@ -43,8 +43,9 @@ def plot(contenders: Sequence[Contender], path: Path) -> None:
     left, upper, lower = map(figure.add_subfigure, (grid[:, 0], grid[0, 1], grid[1, 1]))
     left.suptitle(f"Requests a second, {CONNECTIONS} connections, {first:,} items")
     _bars(left.subplots(), {each: each.figure("rate") for each in contenders}, labels)
-    upper.suptitle(f"p{PERCENTILES[-1]} at fixed arrival rates, ms")
-    _curves(upper.subplots(), {each: labels[each] for each in contenders if each.paced})
+    if paced := {each: labels[each] for each in contenders if each.paced}:
+        upper.suptitle(f"p{PERCENTILES[-1]} at fixed arrival rates, ms")
+        _curves(upper.subplots(), paced)
     lower.suptitle("Memory with 2 workers, MB")
     _bars(lower.subplots(), {each: each.service.memory.in_all for each in _one_a_service(contenders)}, labels)
     figure.savefig(path, dpi=100)
@@ -104,5 +105,4 @@ def _curves(axes: Axes, labels: dict[Contender, str]) -> None:
     axes.set_xlabel("Requests a second")
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    if labels:
-        axes.legend(fontsize="small", frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
+    axes.legend(fontsize="small", frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
