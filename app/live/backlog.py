@@ -43,7 +43,7 @@ class Backlog:
         self._has_work = False
         if is_bounded:
             held = np.fromiter(fresh, np.intp, len(fresh))
-            has_room = self._with_room(ring, np.union1d(stale, held))
+            has_room = self._with_room(ring, np.r_[stale, held[self._touches[held] == 0]])
             stale, crowded_out = stale[has_room[stale]], np.sort(held[~has_room[held]])
             foremost = stale[(-self._touches[stale]).argsort(kind="stable")[:MOST_RECOUNTED]]
             recounted = np.union1d(foremost, urgent[has_room[urgent]])

@@ -75,6 +75,6 @@ class Ring:
         self.trails[rows] = None
 
     def items_of(self, rows: np.ndarray) -> np.ndarray:
-        """Every item whose counts these rows add to."""
+        """Every item whose counts these rows add to, some more than once."""
         pairs = self.pairs[rows]
-        return np.union1d(self.items[rows], pairs[pairs != NO_ITEM])
+        return np.r_[self.items[rows], pairs[pairs != NO_ITEM]]
