@@ -5,12 +5,13 @@ local log, last_position = KEYS[#batch.lifetimes + 1], KEYS[#batch.lifetimes + 2
 
 local clock = redis.call('TIME')
 local position = math.max(clock[1] * 1e6 + clock[2], tonumber(redis.call('GET', last_position) or 0))
-local accepted = 0
+local are_new = {}
 
-for _, event in ipairs(batch.events) do
+for i, event in ipairs(batch.events) do
   local record, timestamp, ending, fingerprint = unpack(event)
+  are_new[i] = 0
   if not fingerprint or redis.call('SET', KEYS[fingerprint], '', 'NX', 'PX', batch.window) then
-    position, accepted = position + 1, accepted + 1
+    position, are_new[i] = position + 1, 1
     -- Lua's own conversion would round to 14 digits.
     local digits = string.format('%.0f', position)
     redis.call('XADD', log, digits .. '-0', 'event', record)
@@ -36,4 +37,4 @@ for history, lifetime in ipairs(batch.lifetimes) do
   redis.call('PEXPIRE', KEYS[history], lifetime)
 end
 
-return accepted
+return are_new

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import Any
 
 import orjson
@@ -33,6 +33,9 @@ LOG = f"{PREFIX}log"
 LOGS = {"events": LOG, "exposures": f"{PREFIX}exposures"}
 DOCUMENTS = (f"{PREFIX}documents", f"{PREFIX}revisions")
 
+EVENTS_A_SCRIPT = 300
+"""A worker runs one such script at a time, as every read that a visitor waits for queues behind them all."""
+
 MOST_READINGS = 32
 """Requests whose histories are read in one script. Redis serves nobody else meanwhile."""
 
@@ -46,6 +49,7 @@ class RedisStore:
             self._redis.set_response_callback(command, lambda response, **_: response)
         self._append = self._redis.register_script(scripts.APPEND)
         self._read_histories = self._calls.prompt_redis.register_script(scripts.READ_HISTORIES)
+        self._appends = Grouped(self._append_together, EVENTS_A_SCRIPT, size=len)
         self._readings = Grouped(self._read_together, MOST_READINGS)
         self._read_documents = self._calls.prompt_redis.register_script(scripts.READ_DOCUMENTS)
         self._append_exposures = self._redis.register_script(scripts.APPEND_EXPOSURES)
@@ -62,8 +66,7 @@ class RedisStore:
         return await self._constant("identity", secrets.token_hex(8))
 
     async def append(self, events: Sequence[Event]) -> int:
-        keys, batch = self._describe(list(map(Addition.of, events)))
-        return await self._call(self._append(keys, [orjson.dumps(batch)]))
+        return await self._call(self._appends.submit(list(map(Addition.of, events))))
 
     async def append_exposures(self, records: Sequence[bytes]) -> None:
         await self._call(self._append_exposures([LOGS["exposures"], f"{PREFIX}exposures:position"], records))
@@ -130,6 +133,11 @@ class RedisStore:
 
     async def aclose(self) -> None:
         await self._calls.aclose()
+
+    async def _append_together(self, batches: list[list[Addition]]) -> list[int]:
+        keys, described = self._describe(list(chain(*batches)))
+        are_new = iter(await self._call(self._append(keys, [orjson.dumps(described)])))
+        return [sum(islice(are_new, len(batch))) for batch in batches]
 
     async def _read_together(
         self, readings: list[tuple[Sequence[Visitor], str]]

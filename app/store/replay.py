@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.errors import SegueError
-from app.store.archive import ENTRIES_PER_READ, LINGER_SECONDS
+from app.store.archive import LINGER_SECONDS
 from app.store.archive_files import chains, read_columns
 from app.store.events import LoggedEvent
 from app.store.interface import LogEntry, Store
+
+ENTRIES_PER_READ = 2_500
+"""Each read waits its turn at a busy store, and must bring more than was written meanwhile."""
 
 
 class Span(NamedTuple):
