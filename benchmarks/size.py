@@ -49,20 +49,30 @@ class Sample(NamedTuple):
 
 @cli.command
 def train(
-    data: Path, store: Path, *, events: int = 20_000_000, items: int = 1_000_000, epochs: float = 0.1
+    data: Path,
+    store: Path,
+    *,
+    events: int = 20_000_000,
+    items: int = 1_000_000,
+    ruel_epochs: float = 0.12,
+    issr_epochs: float = 0.02,
 ) -> None:
     """Generate a shop in DATA, unless one is there, and train the default recipe with few passes."""
     if not (data / "events.parquet").exists():
         synthetic.write(data, events=events, items=items)
-    _measure([sys.executable, "-m", __spec__.name, "cut-short", data, store, str(epochs)], os.environ)
+    epochs = str(ruel_epochs), str(issr_epochs)
+    _measure([sys.executable, "-m", __spec__.name, "cut-short", data, store, *epochs], os.environ)
 
 
 @cli.command(show=False)
-def cut_short(data: Path, store: Path, epochs: float) -> None:
+def cut_short(data: Path, store: Path, ruel_epochs: float, issr_epochs: float) -> None:
     def recipe(sequences: Sequences) -> Recipe:
         full = default(sequences)
-        ruel, issr = (replace(part.schedule, epochs=epochs) for part in (full.ruel, full.issr))
-        return replace(full, ruel=replace(full.ruel, schedule=ruel), issr=replace(full.issr, schedule=issr))
+        return replace(
+            full,
+            ruel=replace(full.ruel, schedule=replace(full.ruel.schedule, epochs=ruel_epochs)),
+            issr=replace(full.issr, schedule=replace(full.issr.schedule, epochs=issr_epochs)),
+        )
 
     RECIPES["default"] = recipe
     train_version(data / "events.parquet", items=data / "items.parquet", store=store)
