@@ -52,7 +52,8 @@ def refresh(
     listed = set(items_of(old).filter(pl.col("attributes") != "")["item_id"]) if put else ()
     bundle = with_catalogue(without_deleted(old, tombstones), with_put_items(filed, put, listed))
 
-    engine, memory, position = _learn(bundle, settings, tombstones)
+    with stage("Reading the events"):
+        engine, memory, position = _learn(bundle, settings, tombstones)
     if memory.flooders:  # Again, so that no item of theirs is left in the vocabulary.
         say(f"Visitors or addresses left out for sending more than a person could: {len(memory.flooders):,}.")
         engine, memory, position = _learn(bundle, settings, tombstones, memory.flooders)
@@ -68,7 +69,8 @@ def refresh(
     changes = {"format": FORMAT, "version": version_name(time), "refreshed": time, "log_position": position}
     changes |= {"trained_as": old.manifest.trained_as or current}
     bundle = with_item_indexes(replace(bundle, manifest=bundle.manifest.model_copy(update=changes)))
-    versions.publish(bundle, replacing=current)
+    with stage("Writing"):
+        versions.publish(bundle, replacing=current)
     new_items = len(bundle.vocabulary) - len(old.vocabulary)
     say(f"Published version {bundle.manifest.version} in {versions.path}.")
     return say(f"New events: {events:,}. New items: {new_items:,}.")

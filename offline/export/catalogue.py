@@ -10,6 +10,7 @@ from app.bundle.strings import Strings
 from app.bundle.vocabulary import Vocabulary
 from app.engine.graph import Graph
 from offline.export.lending import Lending
+from offline.export.spilling import spilled
 
 
 def with_catalogue(bundle: Bundle, catalogue: pl.DataFrame | None) -> Bundle:
@@ -17,21 +18,23 @@ def with_catalogue(bundle: Bundle, catalogue: pl.DataFrame | None) -> Bundle:
 
     It is the same object if that changes nothing. An item that the file no longer has stays as it was.
     """
+    ranked = len(bundle.ruel.vectors)
+    if catalogue is None and len(bundle.vocabulary) == ranked:
+        return bundle
     old = items_of(bundle)
     items = old if catalogue is None else _updated(old, catalogue)
-    ranked = len(bundle.ruel.vectors)
     if len(items) == ranked and items.equals(old):
         return bundle
 
     bundle = with_items(bundle, items)
     popularity = np.pad(bundle.graph.popularity, [(0, len(items) - ranked), (0, 0)])
-    graph = Graph(bundle.graph, popularity).whole()
+    graph = spilled(Graph(bundle.graph, popularity).whole())
     standing = (bundle.standing or Standing.of_trained(ranked)).extended(np.zeros(len(items) - ranked, bool))
     # A catalogue gives every item attributes, if only `{}`.
     standing = replace(standing, is_unlisted=standing.is_unlisted & (items["attributes"] == "").to_numpy())
     unconnected = np.flatnonzero(standing.is_borrowed & ~graph.totals.any(axis=1))
     lending = Lending.by_catalogue(bundle.vocabulary, bundle.catalogue, unconnected, graph, standing)
-    ruel, issr = map(lending.encoder, (bundle.ruel, bundle.issr))
+    ruel, issr = (spilled(lending.encoder(encoder)) for encoder in (bundle.ruel, bundle.issr))
     return replace(bundle, ruel=ruel, issr=issr, graph=graph, standing=lending.standing)
 
 

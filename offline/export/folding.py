@@ -19,6 +19,7 @@ from app.visitors import MAX_HISTORY
 from offline.data.sequences import Sequences
 from offline.export.catalogue import items_of, with_items
 from offline.export.memory import EncodedSequences, latest_lengths
+from offline.export.spilling import spilled
 from offline.settings import RuelSettings
 
 
@@ -27,19 +28,21 @@ def fold(bundle: Bundle, engine: Engine, memory: LiveMemory) -> Bundle:
     memory.publish()
     memory.encode(math.inf)
     known, ring, manifest = engine.knowledge, memory.ring, bundle.manifest
-    added = pl.DataFrame({"item_id": known.names.added_ids}, {"item_id": pl.String})
+    if added := known.names.added_ids:
+        items = pl.concat([items_of(bundle), pl.DataFrame({"item_id": added})], how="diagonal")
+        bundle = with_items(bundle, items.fill_null(""))
     if manifest.latest_time is not None:
         latest = max(manifest.latest_time, int(ring.timestamps[ring.is_alive].max()))
         manifest = manifest.model_copy(update={"latest_time": latest})
     owner = partial(owner_hash, manifest.salt)
     users = {owner(session): owner(user) for session, user in memory.logins.pairs()}
     return replace(
-        with_items(bundle, pl.concat([items_of(bundle), added], how="diagonal").fill_null("")),
+        bundle,
         manifest=manifest,
         ruel=_settled(bundle.ruel, known.ruel),
         issr=_settled(bundle.issr, known.issr),
         standing=known.standing,
-        graph=known.graph.whole(),
+        graph=spilled(known.graph.whole()),
         memory=_joined(bundle.memory, ring, users)
         if memory.extends_index
         else _appended(bundle.memory, ring),
@@ -48,7 +51,7 @@ def fold(bundle: Bundle, engine: Engine, memory: LiveMemory) -> Bundle:
 
 def _settled(stored: Encoder, live: SequenceEncoder) -> Encoder:
     targets = live.targets.whole() if live.targets else None
-    return replace(stored, vectors=live.vectors.whole(), targets=targets)
+    return spilled(replace(stored, vectors=live.vectors.whole(), targets=targets))
 
 
 def _appended(stored: Memory, ring: Ring) -> Memory:
@@ -81,6 +84,7 @@ def _joined(stored: Memory, ring: Ring, users: dict[int, int]) -> Memory:
     kept = order[ranges(starts, lengths)]
     states, is_live = stored.states.take(kept, axis=0, mode="clip"), kept >= count
     states[is_live] = ring.states[live[kept[is_live] - count]]
+    states = spilled(states)
     encoded = EncodedSequences(every.prefixes(lengths), owners[order[starts]], states)
     return encoded.memory(lengths, like=stored.index)[0]
 
