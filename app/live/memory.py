@@ -99,7 +99,9 @@ class LiveMemory:
         )
         touched = np.union1d(turn.recounted, turn.urgent)
         borrowers = touched[known.standing.is_borrowed[touched]]
-        self._engine.knowledge = borrow_from_graph(known, borrowers, self._stored.standing)
+        known = borrow_from_graph(known, borrowers, self._stored.standing)
+        _ = known.is_private, known.leaders  # Else the next request would make these passes over the items.
+        self._engine.knowledge = known
 
     def encode(self, seconds: float) -> int:
         """After `publish`, makes rows retrievable. Returns how many there was no time for."""
