@@ -27,10 +27,11 @@ def fading(age: np.ndarray | float) -> np.ndarray:
     return np.exp2(-age / HALF_LIFE)
 
 
-def count_visitors(visits: Visits, item_count: int) -> np.ndarray:
-    """[item_count, 3]. In the second, a first visit counts its weight, and a return what it has over 1."""
+def add_visitors(visits: Visits, popularity: np.ndarray) -> None:
+    """In place. In the second column, a first visit counts its weight, and a return what it has over 1."""
     items, earlier, weights, ages, later = visits
     is_first = earlier == 0
     worth = np.where(is_first, weights, (weights - 1).clip(min=0) * (earlier < MOST_VISITS))
     columns = is_first, worth * fading(ages), is_first * np.exp2(-later)
-    return np.stack([np.bincount(items, column, item_count) for column in columns], axis=1, dtype=np.float32)
+    for counts, column in zip(popularity.T, columns, strict=False):  # Format 1 lacks the last.
+        np.add.at(counts, items, column.astype(counts.dtype))

@@ -10,7 +10,7 @@ import numpy as np
 from app.engine.graph import Graph
 from app.engine.retrieval import NO_ROW
 from app.learning.amending import Steps, amended, count_pairs
-from app.learning.popularity import Visits, count_visitors, fading
+from app.learning.popularity import Visits, add_visitors, fading
 from app.live.backlog import Turn
 from app.live.ring import Ring
 
@@ -49,6 +49,7 @@ def _popularity(graph: Graph, ring: Ring, item_count: int, recent_since: int) ->
     growth = passed.max(initial=0)
     ages = np.where(is_recent, growth - passed, np.inf)
     visits = Visits(ring.items[rows], ring.visits[rows], ring.weights[rows], ages, later)
-    popularity = count_visitors(visits, item_count)[:, : stored.shape[1]]
-    popularity[: len(stored)] += stored * np.array([1, fading(growth), 1])[: stored.shape[1]]
-    return np.ascontiguousarray(popularity)
+    popularity = np.pad(stored, [(0, item_count - len(stored)), (0, 0)])
+    popularity[:, 1] *= fading(growth)
+    add_visitors(visits, popularity)
+    return popularity

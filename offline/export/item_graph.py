@@ -7,7 +7,7 @@ from scipy import sparse
 
 from app.bundle.parts import ItemGraph
 from app.learning.edges import HOP_EDGES, MOST_EDGES, NEARBY, blocks, connect, pass_on, shares_of, strongest
-from app.learning.popularity import Visits, count_visitors
+from app.learning.popularity import Visits, add_visitors
 from offline.data.sequences import Sequences
 from offline.export.spilling import spilled
 
@@ -47,4 +47,6 @@ def _popularity(sequences: Sequences) -> np.ndarray:
     at = np.flatnonzero(sequences.is_first_visit | (weights != 1))
     later = sequences.bounds[sequences.sequence_of[at] + 1] - 1 - at
     visits = Visits(sequences.items[at], sequences.earlier_visits[at], weights[at], sequences.ages[at], later)
-    return count_visitors(visits, sequences.item_count)
+    popularity = np.zeros((sequences.item_count, 3))
+    add_visitors(visits, popularity)
+    return popularity.astype(np.float32)
