@@ -107,6 +107,7 @@ def _draft(
         histories=dataset.histories,
         standing=task.lending.standing,
     )
+    # Lending has read these, and nothing does again until the whole graph is there.
     ruel, issr = replace(ruel, encoder=spilled(ruel.encoder)), spilled(issr)
     cases, generator = task.head_cases(recipe.ruel.loss.later_share), task.trainer.generator
     reporting, remembered = task.holdout.reporting, dataset.sequences.first(task.remembered)

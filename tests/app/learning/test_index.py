@@ -53,3 +53,13 @@ def test_an_index_made_like_a_mapped_one_finds_what_that_does(tmp_path, is_of_fo
     copy.add_with_ids(keys_of(states, ROWS), ROWS)
     queries = keys_of(states, QUERIES)
     assert np.array_equal(copy.search(queries, 10), mapped.search(queries, 10))
+
+
+def test_a_copy_of_the_lists_forgets_the_rows_that_a_purge_removes():
+    states = states_around(50, 0.5)
+    index = train_index(states, ROWS)
+    fill_index(index, states, ROWS, QUERIES)
+    copy = faiss.deserialize_index(faiss.serialize_index(index))
+    copy.remove_ids(faiss.IDSelectorBatch(QUERIES))
+    before, after = (each.search(keys_of(states, QUERIES), 10)[1] for each in (index, copy))
+    assert np.isin(QUERIES, before).all() and not np.isin(QUERIES, after).any()
