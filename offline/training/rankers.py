@@ -51,7 +51,7 @@ def fit_selector(encoder: Encoder, memory: Memory, task: Task) -> Selector:
         found = Retrieved(*(field[batch] for field in retrieved))
         inputs = selector_inputs(memories, states[batch], found)
         query, weights, gains = selector(*map(torch.from_numpy, inputs.values()))
-        rivals, stands_for = _rivals(visited, np.r_[found.items.ravel(), cases.targets[batch]])
+        rivals, stands_for = rivals_of(visited, np.r_[found.items.ravel(), cases.targets[batch]])
         columns = torch.from_numpy(places(found.items, rivals)).view(len(batch), -1)
         votes = torch.zeros(len(batch), len(rivals)).scatter_add(1, columns, weights.flatten(1))
         table, offsets = map(torch.from_numpy, (encoder.vectors[rivals], biases[rivals] + np.log(stands_for)))
@@ -65,7 +65,7 @@ def fit_selector(encoder: Encoder, memory: Memory, task: Task) -> Selector:
     return selector
 
 
-def _rivals(item_count: int, needed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def rivals_of(item_count: int, needed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The items of a softmax, and how many each stands for. Of a large catalogue they are a sample."""
     step = 1 if item_count <= MOST_SCANNED else item_count // SAMPLED_RIVALS
     # The start follows from the batch, so that the checks before and after a fit meet the same sample.
