@@ -113,7 +113,7 @@ class IssrSettings:
     graph: GraphSettings = GraphSettings()
     embeds_users: bool = False
     scores_against: Literal["fused", "raw"] = "fused"
-    glance: int = 12
+    glance: int = 8
     """The items that it reads for `blend`, whose transformer covers the rest of the history."""
 
 
@@ -123,7 +123,7 @@ class Recipe:
     issr: IssrSettings
     browsing: Literal["training", "memory", "both"] = "both"
     """Where a browsing file goes: into the encoders' training, into the index and item graph, or both."""
-    proposals: Proposals = Proposals(ruel=40, issr=0, votes=20, edges=30)  # noqa: RUF009
+    proposals: Proposals = Proposals(ruel=30, issr=0, votes=15, edges=20)  # noqa: RUF009
     """ISSR still scores every candidate. What it alone would propose is almost never shown."""
 
     def with_epochs(self, factor: float) -> "Recipe":

@@ -45,6 +45,7 @@ class LiveCatalogue:
         self.revision = 0
         # A bound method would make a cycle, and keep an old version in memory until a full collection.
         self.item = lru_cache(CACHED_ITEMS)(partial(LiveCatalogue._item, weakref.proxy(self)))
+        self.id_and_title = lru_cache(CACHED_ITEMS)(partial(LiveCatalogue._id_and_title, weakref.proxy(self)))
 
     def __len__(self) -> int:
         return self._stored + len(self._added_ids)
@@ -156,6 +157,9 @@ class LiveCatalogue:
             combine(passes, self.passes(member), out=passes)
         return passes
 
+    def _id_and_title(self, entry: int) -> tuple[str, str | None]:
+        return self.id(entry), self.title(entry)
+
     def _item(self, entry: int) -> Item:
         filed = self._as_filed(entry)
         return Change.decode(self._changes[entry]).applied_to(filed) if entry in self._changes else filed
@@ -177,6 +181,7 @@ class LiveCatalogue:
     def _note_change(self) -> None:
         self.revision += 1
         self.item.cache_clear()
+        self.id_and_title.cache_clear()
 
 
 def _survey(filed: Strings) -> tuple[set[str], np.ndarray]:

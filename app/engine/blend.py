@@ -11,7 +11,7 @@ from app.engine.covisit import covisits
 from app.engine.features import LATEST_ITEMS, describe
 from app.engine.knowledge import Knowledge
 from app.engine.ruel import Reading, readings
-from app.engine.scores import allowed, union
+from app.engine.scores import gathered, union
 from app.engine.search import logits_at, nearest
 
 OWN_PROPOSALS = 20
@@ -28,36 +28,33 @@ class Shortlist(NamedTuple):
 def shortlists(known: Knowledge, contexts: Sequence[Context]) -> list[Shortlist]:
     serving = known.manifest.serving
     states, proposals = known.issr.states(contexts, serving.issr_glance), serving.proposals
-    by_issr: list[list[np.ndarray]] = [[] for _ in contexts]
+    ruel = readings(known, contexts, proposals.ruel)
+    by_encoders = [each.proposals for each in ruel]
     if proposals.issr:
-        by_issr = [[items] for items in nearest(known, known.issr, states, contexts, proposals.issr)]
-    parts = zip(contexts, readings(known, contexts, proposals.ruel), states, by_issr, strict=True)
-    return [_shortlist(known, *part) for part in parts]
+        by_encoders = list(
+            map(union, by_encoders, nearest(known, known.issr, states, contexts, proposals.issr))
+        )
+    return [_shortlist(known, *part) for part in zip(contexts, ruel, states, by_encoders, strict=True)]
 
 
 def _shortlist(
-    known: Knowledge, context: Context, ruel: Reading, issr_state: np.ndarray, by_issr: list[np.ndarray]
+    known: Knowledge, context: Context, ruel: Reading, issr_state: np.ndarray, by_encoders: np.ndarray
 ) -> Shortlist:
-    proposals, history = known.manifest.serving.proposals, wide(context.history)
-    edges, latest = covisits(known.graph, history), history[::-1][:LATEST_ITEMS].copy()
-    items = union(
-        ruel.proposals,
-        *by_issr,
-        ruel.votes.best(context, proposals.votes),
-        edges.best(context, proposals.edges),
-        allowed(context, latest[:OWN_PROPOSALS]),
+    proposals, history, vectors = known.manifest.serving.proposals, wide(context.history), known.ruel.vectors
+    latest, counts = history[: -LATEST_ITEMS - 1 : -1].copy(), (proposals.votes, proposals.edges)
+    items, votes, edges = gathered(
+        context, by_encoders, latest[:OWN_PROPOSALS], ruel.votes, covisits(known.graph, history), counts
     )
-    votes, vectors = ruel.votes.at(items), known.ruel.vectors
     features = describe(
         items,
         history,
         ruel.scores(known, items, votes),
         logits_at(known, known.issr, issr_state, items),
         votes,
-        edges.at(items),
+        edges,
         ruel.found.similarity.item(0),
-        vectors.units(items),
-        vectors.units(latest),
+        vectors.take(items),
+        vectors.take(latest),
         known.graph.popularity,
         known.standing.is_borrowed,
     )

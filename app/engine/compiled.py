@@ -19,7 +19,6 @@ Matrix = Annotated[np.ndarray, types.Array(types.float32, 2, "C", readonly=True)
 WritableMatrix = Annotated[np.ndarray, types.Array(types.float32, 2, "C")]
 Count = Annotated[int, types.int64]
 Number = Annotated[float, types.float64]
-Flag = Annotated[bool, types.bool_]
 
 OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
 """Sums may be reordered and divisions go unchecked, so that loops vectorise. NaN keeps its meaning."""

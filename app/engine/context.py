@@ -8,6 +8,8 @@ import numpy as np
 
 from app.engine.choice import Choice
 
+NO_FLAGS = np.empty(0, bool)
+
 
 class Lift(NamedTuple):
     """A reason to favour some items."""
@@ -28,6 +30,11 @@ class Context:
     lifts: Mapping[str, Lift] = field(default_factory=dict)
     among: Choice | None = None
     """The items that are allowed unless `excluded`. None stands for all."""
+
+    @property
+    def flags(self) -> np.ndarray:
+        """Of `among`, or none."""
+        return self.among.flags if self.among else NO_FLAGS
 
     def lifts_at(self, items: np.ndarray) -> dict[str, np.ndarray]:
         return {name: lift.at(items) for name, lift in self.lifts.items()}

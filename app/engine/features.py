@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from app.engine.compiled import Flags, Matrix, Number, Rows, Vector, add_scaled, compiled, dot, inlined
+from app.engine.compiled import (
+    Flags,
+    Matrix,
+    Number,
+    Rows,
+    Vector,
+    add_scaled,
+    compiled,
+    dot,
+    inlined,
+    unchecked,
+)
 from app.engine.covisit import RECENT_ITEMS
 from app.engine.ruel import VOTES
 
@@ -44,6 +55,24 @@ def _log_softmax(logits: np.ndarray) -> np.ndarray:
     return logits - np.log(np.exp(logits).sum())
 
 
+@unchecked
+def _likeness(vectors: np.ndarray, latest: np.ndarray) -> np.ndarray:
+    """[vectors, 3] the cosine with the first of the `latest`, the highest of RECENT_ITEMS, and the mean."""
+    scales, mean = np.empty(len(latest), np.float32), np.zeros(latest.shape[1], np.float32)
+    for step in range(len(latest)):
+        scales[step] = 1 / np.sqrt(dot(latest[step], latest[step]))
+        add_scaled(mean, latest[step], scales[step] / len(latest))
+    likeness = np.empty((len(vectors), 3), np.float32)
+    for place in range(len(vectors)):
+        vector = vectors[place]
+        first = highest = dot(vector, latest[0]) * scales[0]
+        for step in range(1, min(RECENT_ITEMS, len(latest))):
+            highest = max(highest, dot(vector, latest[step]) * scales[step])
+        for kind, product in enumerate((first, highest, dot(vector, mean))):
+            likeness[place, kind] = product / np.sqrt(dot(vector, vector))
+    return likeness
+
+
 @compiled
 def describe(
     items: Rows,
@@ -53,12 +82,12 @@ def describe(
     votes: Matrix,
     edges: Matrix,
     best_similarity: Number,
-    units: Matrix,
-    latest_units: Matrix,
+    vectors: Matrix,
+    latest_vectors: Matrix,
     popularity: Matrix,
     is_borrowed: Flags,
 ) -> np.ndarray:
-    """[items, FEATURES]. The `units` are RUEL's vectors: of the items, and of the LATEST_ITEMS, last first.
+    """[items, FEATURES]. The `vectors` are RUEL's: of the items, and of the LATEST_ITEMS, last first.
 
     A graph of format 1 lacks the last kinds of edge and popularity. Its head does not read those.
     """
@@ -66,9 +95,7 @@ def describe(
     features, records = flat.reshape(len(items), len(FEATURES)), flat.view(RECORD)
     if not len(items):
         return features
-    latest, mean_unit = history[::-1][: len(latest_units)], np.zeros(units.shape[1], np.float32)
-    for step in range(len(latest)):
-        add_scaled(mean_unit, latest_units[step], 1 / len(latest))
+    latest, likeness = history[::-1][: len(latest_vectors)], _likeness(vectors, latest_vectors)
     ruel, issr = _log_softmax(ruel), _log_softmax(issr)
     confidence, length, latest_popularity = ruel.max(), np.log(len(history)), _log1p(popularity[latest[0], 0])
 
@@ -84,12 +111,7 @@ def describe(
         for kind in range(popularity.shape[1]):
             features[place, POPULARITY_COLUMNS[kind]] = _log1p(popularity[item, kind])
 
-        unit = units[place]
-        it.like_history = dot(unit, mean_unit)
-        it.like_latest = it.like_recent = dot(unit, latest_units[0])
-        for step in range(1, min(RECENT_ITEMS, len(latest))):
-            it.like_recent = max(it.like_recent, dot(unit, latest_units[step]))
-
+        it.like_latest, it.like_recent, it.like_history = likeness[place]
         for step, seen in enumerate(latest):
             if seen == item:
                 it.seen_lately += SEEN_DECAY**step

@@ -81,7 +81,7 @@ class Graph:
             bounds=np.array([0, *accumulate(map(len, neighbours))]),
             neighbours=np.concatenate(neighbours),
             counts=np.concatenate(counts),
-            totals=np.array(totals),
+            totals=np.concatenate(totals).reshape(len(items), -1),
             popularity=self.popularity.take(items, axis=0),
         )
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from app.engine.context import Lift
 from app.engine.knowledge import Knowledge
+from app.engine.retrieval import unit
 
 PULL = 4.0
 """What an item gains in its logit, for each unit of likeness that the events' weights move towards it."""
@@ -20,5 +21,5 @@ def pull(known: Knowledge, history: np.ndarray, weights: np.ndarray) -> Lift:
     """
     history, weights, decay = history[-len(DECAY) :], weights[-len(DECAY) :], DECAY[-len(history) :]
     shift = weights * decay / (weights @ decay) - decay / decay.sum()
-    direction = (PULL * shift @ known.ruel.vectors.units(history)).astype(np.float32)
-    return Lift(partial(known.ruel.vectors.dots, vector=direction, of_units=True))
+    direction = (PULL * shift @ unit(known.ruel.vectors.take(history))).astype(np.float32)
+    return Lift(partial(known.ruel.vectors.cosines, direction=direction))

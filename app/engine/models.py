@@ -12,6 +12,7 @@ from app.engine.context import Context
 from app.engine.covisit import DIRECT, covisits
 from app.engine.knowledge import Knowledge
 from app.engine.query import Scorer
+from app.engine.retrieval import unit
 from app.engine.ruel import Reading, readings
 from app.engine.scores import best, union
 from app.engine.search import by_index, by_popularity, logits_at, nearest, pool
@@ -98,10 +99,10 @@ def similar(known: Knowledge, contexts: Sequence[Context]) -> list[Scored]:
     """Items that play the part of a history's last, which need not be those that come after it."""
 
     def score(context: Context) -> Scored:
-        (direction,) = SHARPNESS * vectors.units(context.history[-1:])
+        (direction,) = SHARPNESS * unit(vectors.take(context.history[-1:]))
         search, count = partial(by_index, known.ruel, direction, 0), context.count + SPARE_LIKENESSES
         items = pool(known, context, count, search) if known.ruel.index else known.everything.rows
-        logits = vectors.dots(items, direction, of_units=True)
+        logits = vectors.cosines(items, direction)
         logits += standing.biases[items] * standing.is_blank[items]
         return _top(context, items, logits, lambda: {"likeness": logits}, context.lifts_at(items))
 

@@ -83,8 +83,8 @@ class Offer:
         return self.catalogue.item(self._entry(row))
 
     def named(self, row: int, score: float) -> RankedItem:
-        entry = self._entry(row)
-        return RankedItem(self.catalogue.id(entry), float(score), self.catalogue.title(entry))
+        id, title = self.catalogue.id_and_title(self._entry(row))
+        return RankedItem(id, float(score), title)
 
     def _entry(self, row: int) -> int:
         return int(row if row < self._stored else self._later_entries[row - self._stored])

@@ -5,16 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.engine.compiled import (
-    Flag,
     Matrix,
     NarrowRows,
     Rows,
     Vector,
-    add_scaled,
     compiled,
     dot,
     inlined,
-    wide,
 )
 
 STORED = -1
@@ -39,26 +36,29 @@ class Overlaid:
         return max(len(self.stored), len(self.slots))
 
     def take(self, rows: np.ndarray) -> np.ndarray:
-        """[..., d]"""
-        taken = _take(self.stored, self.values, self.slots, wide(rows), False)
-        return taken.reshape(*rows.shape, taken.shape[1])
+        taken = self.stored.take(rows, axis=0, mode="clip")
+        if len(self.rows):
+            slots = self.slots[rows]
+            is_own = slots != STORED
+            taken[is_own] = self.values[slots[is_own]]
+        return taken
 
-    def units(self, rows: np.ndarray) -> np.ndarray:
-        """[rows, d] at length 1."""
-        return _take(self.stored, self.values, self.slots, wide(rows), True)
+    def logits(self, rows: np.ndarray, state: np.ndarray, biases: np.ndarray) -> np.ndarray:
+        """[rows] as `products`, for one state."""
+        return _logits(self.stored, self.values, self.slots, rows, state, biases)
 
-    def dots(self, rows: np.ndarray, vector: np.ndarray, of_units: bool = False) -> np.ndarray:
-        """[rows] the inner product of each with `vector`."""
-        return _dots(self.stored, self.values, self.slots, wide(rows), vector, of_units)
+    def cosines(self, rows: np.ndarray, direction: np.ndarray) -> np.ndarray:
+        """[rows] times the length of `direction`."""
+        return _cosines(self.stored, self.values, self.slots, rows, direction)
 
-    def products(self, states: np.ndarray) -> np.ndarray:
-        """[B, N] the inner product of each state [B, d] with each row."""
+    def products(self, states: np.ndarray, biases: np.ndarray) -> np.ndarray:
+        """[B, N] the inner product of each state [B, d] with each row, plus that row's bias."""
         if not len(self.rows):
-            return states @ self.stored.T
+            return states @ self.stored.T + biases
         products = np.empty((len(states), len(self)), np.float32)
         products[:, : len(self.stored)] = states @ self.stored.T
         products[:, self.rows] = states @ self.values.T
-        return products
+        return products + biases
 
     def with_rows(self, rows: np.ndarray, values: np.ndarray) -> "Overlaid":
         """A new table. The `rows` are distinct, and leave no gap past the end."""
@@ -78,20 +78,19 @@ def _row(stored: np.ndarray, values: np.ndarray, slots: np.ndarray, row: int) ->
 
 
 @compiled
-def _take(stored: Matrix, values: Matrix, slots: NarrowRows, rows: Rows, as_units: Flag) -> np.ndarray:
-    taken = np.zeros((len(rows), stored.shape[1]), np.float32)
+def _logits(
+    stored: Matrix, values: Matrix, slots: NarrowRows, rows: Rows, state: Vector, biases: Vector
+) -> np.ndarray:
+    logits = np.empty(len(rows), np.float32)
     for place, row in enumerate(rows):
-        vector = _row(stored, values, slots, row)
-        add_scaled(taken[place], vector, 1 / np.sqrt(dot(vector, vector)) if as_units else 1)
-    return taken
+        logits[place] = dot(_row(stored, values, slots, row), state) + biases[row]
+    return logits
 
 
 @compiled
-def _dots(
-    stored: Matrix, values: Matrix, slots: NarrowRows, rows: Rows, other: Vector, of_units: Flag
-) -> np.ndarray:
-    dots = np.empty(len(rows), np.float32)
+def _cosines(stored: Matrix, values: Matrix, slots: NarrowRows, rows: Rows, direction: Vector) -> np.ndarray:
+    cosines = np.empty(len(rows), np.float32)
     for place, row in enumerate(rows):
         vector = _row(stored, values, slots, row)
-        dots[place] = dot(vector, other) / (np.sqrt(dot(vector, vector)) if of_units else np.float32(1))
-    return dots
+        cosines[place] = dot(vector, direction) / np.sqrt(dot(vector, vector))
+    return cosines

@@ -14,6 +14,7 @@ from app.engine.models import SCORERS, Scored
 from app.engine.offer import Offer
 from app.engine.plan import Plan
 from app.engine.query import RankedItem
+from app.engine.retrieval import unit
 from app.engine.scores import allowed
 
 MOST_CANDIDATES = 2_000
@@ -94,7 +95,7 @@ def _choose(
     # Maximal marginal relevance. It goes by rank, since every model has a scale of its own.
     places = list[int]()
     merit = -np.log1p(np.arange(len(rows)))
-    vectors, likeness = offer.known.ruel.vectors.units(rows), np.zeros(len(rows))
+    vectors, likeness = unit(offer.known.ruel.vectors.take(rows)), np.zeros(len(rows))
     for _ in rows:
         if len(places) == room:
             break

@@ -20,7 +20,6 @@ from app.engine.compiled import (
 from app.engine.context import Context
 
 ABSENT = -1
-NO_FLAGS = np.empty(0, bool)
 SCATTER = 0x5851F42D4C957F2D
 """An odd multiplier, whose products differ in their upper bits even for neighbouring rows."""
 
@@ -42,11 +41,7 @@ class Sums(NamedTuple):
 
     def at(self, items: np.ndarray) -> np.ndarray:
         """[K, items] for distinct items, with zeros for those that it lacks."""
-        return _at(self.items, self.values, wide(items))
-
-    def best(self, context: Context, count: int) -> np.ndarray:
-        """The allowed items with the highest totals, of those that have any."""
-        return self.items[best(context, self.items, _totals(self.values), count, above=0)]
+        return _at(self.items, self.values, items)
 
 
 def all_but(items: np.ndarray, item_count: int) -> np.ndarray:
@@ -72,14 +67,17 @@ def allowed(context: Context, items: np.ndarray) -> np.ndarray:
     return items[best(context, items, np.zeros(len(items), np.float32), len(items))]
 
 
-def best(
-    context: Context, items: np.ndarray, scores: np.ndarray, count: int, above: float = -np.inf
-) -> np.ndarray:
-    """The places of the `count` allowed items that score highest, and over `above`. Ties go by place."""
-    flags = context.among.flags if context.among else NO_FLAGS
-    return _best(
-        wide(items), scores.astype(np.float32, copy=False), flags, wide(context.excluded), count, above
-    )
+def best(context: Context, items: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` allowed items that score highest. Ties go by place."""
+    scores = scores.astype(np.float32, copy=False)
+    return _best(items, scores, context.flags, wide(context.excluded), count, -np.inf)
+
+
+def gathered(
+    context: Context, given: np.ndarray, own: np.ndarray, one: Sums, other: Sums, counts: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `given` items, the allowed `own` ones and the `counts` best by each sums; and both sums there."""
+    return _gathered(given, own, *one, *other, *counts, context.flags, wide(context.excluded))
 
 
 @inlined
@@ -204,3 +202,26 @@ def _best(
     if size > count:
         _keep_best(kept, kept_scores, size, count)
     return kept[: min(size, count)]
+
+
+@compiled
+def _gathered(
+    given: Rows,
+    own: Rows,
+    items: Rows,
+    values: Matrix,
+    other_items: Rows,
+    other_values: Matrix,
+    count: Count,
+    other_count: Count,
+    flags: Flags,
+    excluded: Rows,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    groups = (
+        given.copy(),
+        items[_best(items, _totals(values), flags, excluded, count, 0.0)],
+        other_items[_best(other_items, _totals(other_values), flags, excluded, other_count, 0.0)],
+        own[_best(own, np.ones(len(own), np.float32), flags, excluded, len(own), 0.0)],
+    )
+    every = _grouped(np.concatenate(groups))[0]
+    return every, _at(items, values, every), _at(other_items, other_values, every)

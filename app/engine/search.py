@@ -36,7 +36,7 @@ def nearest(
 ) -> list[np.ndarray]:
     """For each query [B, d], the `least` or `count` items with the highest logits, with lifts and without."""
     biases, found = known.standing.biases, []
-    scanned = None if encoder.index else encoder.scored.products(queries) + biases
+    scanned = None if encoder.index else encoder.scored.products(queries, biases)
     for place, (query, context) in enumerate(zip(queries, contexts, strict=True)):
         count = max(least, context.count)
         if scanned is None:
@@ -52,7 +52,7 @@ def nearest(
 
 
 def logits_at(known: Knowledge, encoder: SequenceEncoder, query: np.ndarray, items: np.ndarray) -> np.ndarray:
-    return encoder.scored.dots(items, query) + known.standing.biases[items]
+    return encoder.scored.logits(items, query, known.standing.biases)
 
 
 def pool(known: Knowledge, context: Context, count: int, search: Search) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.engine.compiled import wide
 from app.engine.covisit import DIRECT, covisits
 from app.engine.graph import Graph
 from offline.data.dataset import Dataset
@@ -46,6 +47,6 @@ def _shares(graph: Graph, sequences: Sequences, positions: np.ndarray) -> np.nda
     shares = np.zeros(len(positions))
     for case, position in enumerate(positions):
         shares[case] = (
-            covisits(graph, sequences.before(position), DIRECT).at(sequences.items[[position]]).mean()
+            covisits(graph, sequences.before(position), DIRECT).at(wide(sequences.items[[position]])).mean()
         )
     return shares

@@ -17,7 +17,7 @@ class Block(nn.Module):
 
     def __init__(self, settings: TransformerSettings, dropout: nn.Module) -> None:
         super().__init__()
-        width, self.heads = settings.width, settings.heads
+        width, self.heads, self.window = settings.width, settings.heads, settings.window
         self.head_width = width // self.heads
         self.attention_norm, self.feed_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.query, self.key, self.value, self.merge = (nn.Linear(width, width, bias=False) for _ in range(4))
@@ -30,30 +30,33 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor, last: Tensor | None = None) -> Tensor:
         """[B, L, d] to [B, L, d]; or to [B, 1, d], at the positions `last` [B] alone."""
-        keys = torch.arange(x.shape[1], device=x.device)
-        normed = asking = self.attention_norm(x)
-        queries = keys[None]
-        if last is not None:
-            x, asking, queries = pick(x, last[:, None]), pick(normed, last[:, None]), last[:, None]
-        distance = queries[:, :, None] - keys
-        bias = self.distance_bias[:, distance.clamp(min=0)].masked_fill(distance < 0, HIDDEN).transpose(0, 1)
-
-        attend = self.attend_all if last is None else self.attend_once
-        attended = attend(self.split(self.query(asking)), normed, bias)
+        length, normed = x.shape[1], self.attention_norm(x)
+        if last is None:
+            attended = self.attend_all(normed, self.biases()[:, :length, :length])
+        else:
+            attended = self.attend_once(normed, last, self.biases().transpose(0, 1)[last][..., :length])
+            x = pick(x, last[:, None])
         x = x + self.dropout(self.merge(attended.transpose(1, 2).flatten(2)))
         normed = self.feed_norm(x)
         return x + self.dropout(self.contract(nn.functional.silu(self.gate(normed)) * self.expand(normed)))
 
-    def attend_all(self, q: Tensor, x: Tensor, bias: Tensor) -> Tensor:
-        """Queries [B, heads, L, d / heads] over `x` [B, L, d]."""
-        k, v = self.split(self.key(x)), self.split(self.value(x))
+    def biases(self) -> Tensor:
+        """[heads, window, window] from each position to each. In an exported graph it is a constant."""
+        steps = torch.arange(self.window, device=self.distance_bias.device)
+        distance = steps[:, None] - steps
+        return self.distance_bias[:, distance.clamp(min=0)].masked_fill(distance < 0, HIDDEN)
+
+    def attend_all(self, x: Tensor, bias: Tensor) -> Tensor:
+        """[B, L, d] to [B, heads, L, d / heads]."""
+        q, k, v = self.split(self.query(x)), self.split(self.key(x)), self.split(self.value(x))
         return (q @ k.transpose(2, 3) * self.head_width**-0.5 + bias).softmax(-1) @ v
 
-    def attend_once(self, q: Tensor, x: Tensor, bias: Tensor) -> Tensor:
-        """The same for one query, which is cheaper to project than are the keys and values of all `x`."""
+    def attend_once(self, x: Tensor, last: Tensor, bias: Tensor) -> Tensor:
+        """The same at `last` alone. One query is cheaper to project than all the keys and values are."""
         key, value = (each.weight.view(self.heads, self.head_width, -1) for each in (self.key, self.value))
-        logits = (q @ key).transpose(1, 2)[:, 0] @ x.transpose(1, 2) * self.head_width**-0.5
-        return ((logits + bias[:, :, 0]).softmax(-1) @ x)[:, :, None] @ value.transpose(1, 2)
+        q = self.split(self.query(pick(x, last[:, None])))
+        logits = (q @ key).flatten(2) @ x.transpose(1, 2) * self.head_width**-0.5
+        return ((logits + bias).softmax(-1) @ x)[:, :, None] @ value.transpose(1, 2)
 
     def split(self, x: Tensor) -> Tensor:
         """[B, L, d] to [B, heads, L, d / heads]."""

@@ -30,7 +30,7 @@ def test_the_transformer_alone_scores_with_the_bare_encoder(bundle, engine):
     query = Query(["i3", "i4"], model="ruel")
     encoder = SequenceEncoder.of(bundle.ruel, bundle.manifest.serving.ruel_window)
     context = Context(bundle.vocabulary.rows(query.history), np.array([], int), [], 10)
-    (logits,) = encoder.scored.products(encoder.states([context]))
+    (logits,) = encoder.states([context]) @ bundle.ruel.vectors.T
     for ranker, bare in ((Engine(transformer_alone(bundle)), True), (engine, False)):
         ids, scores, *_ = zip(*ranker.rank([query])[0].items, strict=True)
         assert np.allclose(scores, logits[bundle.vocabulary.rows(ids)], atol=1e-4) == bare
