@@ -9,6 +9,7 @@ from functools import partial
 
 from app.errors import SegueError
 from app.experiments.roster import Roster
+from app.heap import give_back_memory
 from app.keys import data_dir_id
 from app.local_versions import LocalVersions, versions_to_serve
 from app.privacy.purger import Purger
@@ -33,6 +34,9 @@ PURGE_SECONDS = 10
 
 FOLDER_SECONDS = 10
 """How often a worker on Redis looks whether another replica has a data folder of its own."""
+
+TRIM_SECONDS = 10
+"""How long a worker may keep the memory that live memory's turns, or an old version, have freed."""
 
 LEASE_TURNS = 2
 """A lease outlasts the wait between turns, so that its holder keeps it."""
@@ -94,6 +98,9 @@ class Upkeep:
             self._repeat("snapshot", self._snapshot.save, WATCH_SECONDS),
             self._repeat("purge", self._purge, min(PURGE_SECONDS, 60 * settings.purge_minutes)),
             self._repeat("removal of copied versions", self._drop_copies, PURGE_SECONDS),
+            self._repeat(
+                "return of freed memory", partial(asyncio.to_thread, give_back_memory), TRIM_SECONDS
+            ),
             self._repeat("comparison of data folders", self._compare_folders, FOLDER_SECONDS),
         )
         duties = list(map(asyncio.create_task, (self._watch(), self._take_up_versions(), *chores)))

@@ -100,7 +100,7 @@ def similar(known: Knowledge, contexts: Sequence[Context]) -> list[Scored]:
 
     def score(context: Context) -> Scored:
         (direction,) = SHARPNESS * unit(vectors.take(context.history[-1:]))
-        search, count = partial(by_index, known.ruel, direction, 0), context.count + SPARE_LIKENESSES
+        search, count = partial(by_index, known.ruel, direction, bias=0), context.count + SPARE_LIKENESSES
         items = pool(known, context, count, search) if known.ruel.index else known.everything.rows
         logits = vectors.cosines(items, direction)
         logits += standing.biases[items] * standing.is_blank[items]

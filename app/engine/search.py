@@ -1,5 +1,6 @@
 """Finding the allowed items that score highest: by a scan while they are few, and by an index beyond that."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -23,6 +24,9 @@ SPARE_HITS = 50
 
 WIDENING = 4
 
+PROPOSING = 0.25
+"""The share of the probes that `blend` uses. Its other parts propose most of what those would miss."""
+
 Search = Callable[[Choice, int], np.ndarray]
 """Finds about that many of the best of a choice of items, or fewer."""
 
@@ -34,13 +38,18 @@ def nearest(
     contexts: Sequence[Context],
     least: int = 0,
 ) -> list[np.ndarray]:
-    """For each query [B, d], the `least` or `count` items with the highest logits, with lifts and without."""
+    """For each query [B, d], the `count` items with the highest logits, with lifts and without.
+
+    Only `blend` asks for at `least` some number.
+    """
     biases, found = known.standing.biases, []
     scanned = None if encoder.index else encoder.scored.products(queries, biases)
     for place, (query, context) in enumerate(zip(queries, contexts, strict=True)):
         count = max(least, context.count)
         if scanned is None:
-            items = pool(known, context, count, partial(by_index, encoder, query, 1))
+            items = pool(
+                known, context, count, partial(by_index, encoder, query, effort=PROPOSING if least else 1)
+            )
             logits = logits_at(known, encoder, query, items)
         else:
             items, logits = known.everything.rows, scanned[place]
@@ -70,7 +79,7 @@ def pool(known: Knowledge, context: Context, count: int, search: Search) -> np.n
 
 
 def by_index(
-    encoder: SequenceEncoder, query: np.ndarray, bias: float, among: Choice, depth: int
+    encoder: SequenceEncoder, query: np.ndarray, among: Choice, depth: int, bias: float = 1, effort: float = 1
 ) -> np.ndarray:
     """By the inner product with `query`, plus `bias` times the item's own. See `Encoder.index`."""
     index = encoder.index
@@ -80,7 +89,7 @@ def by_index(
     # The best of a few items lie further apart than the best of all, and so do the many best.
     spread = len(among.flags) / among.count * max(1, depth / (2 * SPARE_HITS))
     parameters = faiss.SearchParametersIVF()
-    parameters.nprobe = round(index.nprobe * spread**0.5)
+    parameters.nprobe = math.ceil(effort * index.nprobe * spread**0.5)
     if among.count < len(among.flags):
         parameters.sel = among.selector
     hits = index.search(key, depth, params=parameters)[1][0]

@@ -30,11 +30,10 @@ class Trails:
         self._memory, self._erased, self._salt = memories.stored, memories.erased, salt
         memory = memories.stored
         self._trails: dict[Visitor, Trail] = {}
-        self._bounds = np.r_[
-            0, np.flatnonzero(memory.owners[1:] != memory.owners[:-1]) + 1, len(memory.owners)
-        ]
+        starts = np.flatnonzero(memory.owners[1:] != memory.owners[:-1]) + 1
+        self._bounds = np.r_[0, starts, len(memory.owners)].astype(np.int32)
         owners = memory.owners[self._bounds[:-1]]
-        self._order = owners.argsort(kind="stable")
+        self._order = owners.argsort(kind="stable").astype(np.int32)
         self._owners = owners[self._order]
 
     def of(self, visitor: Visitor, session_id: str | None) -> Trail:

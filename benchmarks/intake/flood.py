@@ -17,6 +17,7 @@ from benchmarks.serving import arrivals
 from benchmarks.serving.contender import CONNECTIONS
 from benchmarks.serving.histories import Histories
 from benchmarks.serving.rivals import WORKERS
+from benchmarks.serving.service import own_megabytes
 from tests.servers import SegueServer
 
 LISTS_A_SECOND = 50
@@ -45,16 +46,16 @@ def flood(
         visitors.submit(arrivals.post, f"{server.url}/recommend", lists[:1], LISTS_A_SECOND).result()
         with _posting(server, batches) as calls:
             time.sleep(lead_in)
-            began, lags, sizes = time.monotonic(), [], []
+            began, lags, sizes = time.monotonic(), [], list[float]()
             asking = visitors.submit(arrivals.post, f"{server.url}/recommend", lists, LISTS_A_SECOND)
             while (ended := time.monotonic()) < began + seconds or not asking.done():
                 lags.append(server.gauge("live_lag_seconds"))
-                sizes += [memory.rss - memory.shared for memory in map(psutil.Process.memory_info, workers)]
+                sizes += map(own_megabytes, workers)
                 time.sleep(LOOK_SECONDS)
     if failed := [call for call in calls if call.answer.get("accepted") != BATCH]:
         raise SystemExit(f"{len(failed)} batches were not taken whole, such as {failed[0]}.")
     rate = BATCH * sum(began < call.ended <= ended for call in calls) / (ended - began)
-    return Figures(rate, lags, asking.result(), max(sizes) / 1e6)
+    return Figures(rate, lags, asking.result(), max(sizes))
 
 
 @contextmanager

@@ -18,7 +18,12 @@ class Memory(NamedTuple):
     in_all: float
     """The PSS of all its processes, which counts a shared page once."""
     a_worker: float
-    """The most that any worker shares with no other process, which is what a second one adds."""
+    """The most anonymous memory of any worker. Mapped files are held once, whichever workers read them."""
+
+
+def own_megabytes(process: psutil.Process) -> float:
+    memory = process.memory_info()
+    return (memory.rss - memory.shared) / 1e6
 
 
 class Service:
@@ -54,7 +59,7 @@ class Service:
         parent = psutil.Process(self.server.process.pid)
         self.memory = Memory(
             sum(process.memory_full_info().pss for process in (parent, *parent.children())) / 1e6,
-            max(worker.memory_full_info().uss for worker in self._workers()) / 1e6,
+            max(map(own_megabytes, self._workers())),
         )
 
     def _workers(self) -> list[psutil.Process]:
