@@ -67,7 +67,7 @@ class LiveCatalogue:
 
     def entries(self, ids: Sequence[str]) -> np.ndarray:
         """The entry of each id, or UNKNOWN."""
-        entries = self._vocabulary.rows(ids).astype(np.intp)
+        entries = self._vocabulary.rows(ids)
         if self._added:
             for place in (entries == UNKNOWN).nonzero()[0].tolist():
                 entries[place] = self._added.get(ids[place], UNKNOWN)

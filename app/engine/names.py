@@ -21,7 +21,7 @@ class Names:
 
     def rows(self, ids: Sequence[str]) -> np.ndarray:
         """The row of each id, or UNKNOWN."""
-        rows = self.vocabulary.rows(ids).astype(np.intp)
+        rows = self.vocabulary.rows(ids)
         for place in ((rows == UNKNOWN) | (rows >= self.stored)).nonzero()[0].tolist():
             rows[place] = self.added_rows.get(ids[place], UNKNOWN)
         return rows

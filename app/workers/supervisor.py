@@ -41,8 +41,6 @@ def supervise(listener: socket.socket, workers: int) -> None:
         signal.signal(stop, lambda number, _: stops.append(number))
     # Workers begin as `python -c`, which would put the working folder on their import path.
     os.environ["PYTHONSAFEPATH"] = "1"
-    # With huge pages a request misses the TLB less, and takes about 7% less time. Only glibc reads this.
-    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
     parent = MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None
     with TemporaryDirectory(prefix="segue-metrics-", dir=parent) as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
