@@ -19,7 +19,7 @@ from app.store.replay import Replay, Span
 
 logger = logging.getLogger(__name__)
 
-PAUSES = (0.5, 4)
+PAUSES = (0.5, 1.5)
 """The shortest and longest rest between turns. Within these it lasts twice as long as the turn's work.
 A turn that could not read everything is followed by the shortest."""
 
