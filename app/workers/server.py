@@ -54,6 +54,7 @@ class Server(uvicorn.Server):
         # Once drained, uvicorn raises the signal again, and by default that would count as being killed.
         for stop in STOP_SIGNALS:
             signal.signal(stop, self.handle_exit)
+        gc.set_threshold(*GC_THRESHOLDS)  # Before the app is imported, which that speeds too.
         listener.setblocking(False)
         self._listener = listener
         self.run([listener])
@@ -62,7 +63,6 @@ class Server(uvicorn.Server):
         # Otherwise every full collection walks all the libraries' objects, while requests wait.
         gc.collect()
         gc.freeze()
-        gc.set_threshold(*GC_THRESHOLDS)
         await super().startup(sockets)
         self._spread.set_accepting(True)
 

@@ -86,6 +86,7 @@ def test_support_for_an_item_builds_up_across_refreshes(settings, store):
 
 def test_more_events_than_a_run_takes_wait_for_the_next(settings, store, monkeypatch):
     monkeypatch.setattr(command, "MOST_EVENTS", 1_000)
+    monkeypatch.setattr("app.store.replay.ENTRIES_PER_READ", 1_000)
     record(settings, sessions(750, "i1 new"))
     counts = []
     for _ in range(2):

@@ -45,7 +45,7 @@ def test_a_default_version_has_these_files_and_no_others(bundle, model_store):
         expected |= {f"{folder}{name}.npy" for name in arrays.split(",")} if arrays else {entry}
     folder = model_store / bundle.manifest.version
     stored = {path.relative_to(folder).as_posix() for path in folder.rglob("*.*")}
-    assert bundle.manifest.format == 4
+    assert bundle.manifest.format == 5
     assert stored - {"manifest.json"} == set(bundle.manifest.checksums) == expected
 
 

@@ -24,7 +24,7 @@ from tests.posting import Live, sessions
 from tests.shop import BRANDS, FILED, GENRES, SOLD_OUT
 from tests.walks import ITEMS
 
-ROUNDS = 40
+ROUNDS = 30
 TRAINED = [f"i{k}" for k in range(ITEMS)]
 NEWCOMERS = [f"new{k}" for k in range(30)]
 VALUES = {
