@@ -44,10 +44,6 @@ class Sums(NamedTuple):
         return _at(self.items, self.values, items)
 
 
-def all_but(items: np.ndarray, item_count: int) -> np.ndarray:
-    return np.delete(np.arange(item_count), items)
-
-
 def places(items: np.ndarray, among: np.ndarray) -> np.ndarray:
     """For each of the items, its first place `among` the others, or ABSENT."""
     return _places(wide(items), wide(among))

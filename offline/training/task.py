@@ -7,7 +7,6 @@ import torch
 
 from app.bundle.manifest import Serving, owner_hash
 from app.bundle.parts import ItemGraph, Standing
-from app.engine.scores import all_but
 from offline.data.dataset import Dataset
 from offline.data.holdout import Holdout, hold_out
 from offline.data.sequences import Sequences
@@ -67,7 +66,7 @@ class Task:
         remembered = own if recipe.browsing == "training" else every
         count = len(dataset.vocabulary)
         graph = build_item_graph(holdout.training.first(remembered), count)
-        untaught = all_but(teaching.items, count)
+        untaught = np.delete(np.arange(count), teaching.items)
         by_catalogue = Lending.by_catalogue(
             dataset.vocabulary, dataset.catalogue, untaught, graph, Standing.of_trained(count)
         )
