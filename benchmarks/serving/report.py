@@ -25,7 +25,7 @@ def print_tables(contenders: Sequence[Contender], rates: Sequence[int]) -> None:
         print(f"\nMilliseconds at fixed arrival rates: p{', p'.join(map(str, PERCENTILES))}.")
         _print([f"{rate:,} a second" for rate in rates], {each: _paced(each, rates) for each in paced})
     _print(
-        ["Memory in all", "What a second worker adds"],
+        ["Memory in all", "A worker's own"],
         {each: [f"{size:,.0f} MB" for size in each.service.memory] for each in _one_a_service(contenders)},
     )
     print("\nNo history was sent twice to the same model of a service.")
