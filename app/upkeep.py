@@ -93,6 +93,7 @@ class Upkeep:
             for stream in STREAMS
         ]
         chores = (
+            self._repeat("look at the store", self._look, WATCH_SECONDS, needs_store=False),
             self._repeat("archive", partial(self._archive, archivers), settings.archive_seconds),
             self._repeat("opening of arms' versions", self.follow_experiments, WATCH_SECONDS),
             self._repeat("snapshot", self._snapshot.save, WATCH_SECONDS),
@@ -103,7 +104,7 @@ class Upkeep:
             ),
             self._repeat("comparison of data folders", self._compare_folders, FOLDER_SECONDS),
         )
-        duties = list(map(asyncio.create_task, (self._watch(), self._take_up_versions(), *chores)))
+        duties = list(map(asyncio.create_task, (self._take_up_versions(), *chores)))
         try:
             yield
         finally:
@@ -140,31 +141,26 @@ class Upkeep:
             self.ready = True
             self._report(None)
 
-    async def _watch(self) -> None:
-        is_reported = False
-        while True:
-            await asyncio.sleep(WATCH_SECONDS)
-            try:
-                await self._prepare()
-                is_reported = False
-            except SegueError as error:
-                self.ready = False
-                self._report(str(error))
-            except Exception:
-                if not is_reported:
-                    logger.exception("The look at the store and its documents has failed. It is tried again.")
-                is_reported = True
+    async def _look(self) -> None:
+        try:
+            await self._prepare()
+        except SegueError as error:
+            self.ready = False
+            self._report(str(error))
 
-    async def _repeat(self, duty: str, turn: Callable[[], Awaitable[None]], seconds: float) -> None:
+    async def _repeat(
+        self, duty: str, turn: Callable[[], Awaitable[None]], seconds: float, needs_store: bool = True
+    ) -> None:
+        """A run of failures is logged once, and not while the store's outage explains it."""
         is_reported = False
         while True:
             try:
-                if self.ready:
+                if self.ready or not needs_store:
                     await turn()
                     self.failing.discard(duty)
                     is_reported = False
             except Exception:
-                if not (is_reported or self.fault):
+                if not (is_reported or (needs_store and self.fault)):
                     logger.exception("The %s has failed. It loses nothing, and is tried again.", duty)
                     is_reported = True
                 self.failing.add(duty)

@@ -36,17 +36,25 @@ class Asked(NamedTuple):
     """One, or two to interleave."""
 
 
-async def answer_all(
-    bodies: Sequence[Body], caller: Caller, context: Context, is_batch: bool = False
-) -> list[Json]:
-    service, started = context.service, time.perf_counter()
-    service.line.require_room()
-    asked = (
-        await _ask_together(bodies, caller, service) if is_batch else [await _ask(bodies[0], caller, service)]
-    )
+async def answer_one(body: Body, caller: Caller, context: Context) -> Json:
+    started = time.perf_counter()
+    context.service.line.require_room()
+    asked = await _ask(body, caller, context.service)
+    return (await _ranked([asked], started, caller, context))[0]
+
+
+async def answer_batch(bodies: Sequence[Body], caller: Caller, context: Context) -> list[Json]:
+    started = time.perf_counter()
+    context.service.line.require_room()
+    asked = await _ask_together(bodies, caller, context.service)
+    return await _ranked(asked, started, caller, context)
+
+
+async def _ranked(asked: list[Asked], started: float, caller: Caller, context: Context) -> list[Json]:
     # Admission has already paid for one.
     context.gate.charge(caller, max(0, sum(cost(each.queries[0]) for each in asked) - 1))
-    outcomes = iter(await service.rank([(query, each.history) for each in asked for query in each.queries]))
+    queries = [(query, each.history) for each in asked for query in each.queries]
+    outcomes = iter(await context.service.rank(queries))
     return [
         _answer(each, list(islice(outcomes, len(each.queries))), started, caller, context) for each in asked
     ]

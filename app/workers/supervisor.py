@@ -50,8 +50,9 @@ def supervise(listener: socket.socket, workers: int) -> None:
     parent = MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None
     with TemporaryDirectory(prefix="segue-metrics-", dir=parent) as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        import_module("app.main")  # For forked workers to share.
-        gc.freeze()  # Or a worker's collections would write to, and so copy, every shared page.
+        if START_METHOD == "fork":
+            import_module("app.main")  # For the workers to share.
+            gc.freeze()  # Or a worker's collections would write to, and so copy, every shared page.
         supervisor = Supervisor(listener, workers, START_METHOD)
         try:
             while not stops:
