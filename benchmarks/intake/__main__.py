@@ -39,7 +39,7 @@ def main(
     ),
     lead_in: int = LINGER_SECONDS,
     seconds: int = 60,
-    rounds: int = 3,
+    rounds: int = 5,
 ) -> None:
     """Post batches as fast as they are acknowledged. One that is not taken whole ends the run.
 
@@ -93,9 +93,9 @@ def _yardstick(histories: Histories, rounds: int) -> list[float]:
     with TemporaryDirectory() as folder, TorchServer(Path(folder), len(histories.ids)) as server:
         contender = Contender(ROWS["pytorch"], Service(server, histories))
         contender.warm_up()
-        for _ in range(rounds):
-            contender.run_round(seconds=2)
-        return contender.rounds["rate"]
+        for number in range(rounds):
+            contender.run_round(number)
+        return [figures["rate"] for figures in contender.rounds.values()]
 
 
 async def _age_of_log(settings: Settings) -> float:

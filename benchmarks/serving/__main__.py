@@ -1,6 +1,5 @@
 """Times Segue beside other services: `python -m benchmarks.serving STORE`. It needs Linux, Redis and wrk."""
 
-import math
 import sys
 import time
 from collections.abc import Sequence
@@ -17,6 +16,9 @@ from benchmarks.serving.rows import ROWS, Name
 
 Several = cyclopts.Parameter(consume_multiple=True)
 
+ROUNDS_APART = 4
+"""For rows that are no headline."""
+
 
 def main(
     store: Path,
@@ -26,9 +28,9 @@ def main(
     large_rows: Annotated[tuple[Name, ...], Several] = ("pytorch", "blend", "rules", "selective"),
     rectools: Path | None = None,
     length: int = 50,
-    sessions: int = 30_000,
+    sessions: int = 60_000,
     live_events: int = 20_000,
-    rounds: int = 3,
+    rounds: int = 12,
     seconds: int = 2,
     rates: Annotated[tuple[int, ...], Several] = (30, 300, 1_000, 2_000),
     plot: Path = Path("serving.png"),
@@ -54,9 +56,10 @@ def main(
         How many to store, for requests by session.
     live_events
         How many to post, for live memory.
+    rounds
+        For PyTorch, `blend` and `blend` on Redis. The other rows take part in every fourth.
     seconds
-        Of each load under many connections, and at each arrival rate. Rows that are not
-        timed at arrival rates get half of it.
+        At each arrival rate.
     rates
         The arrival rates, in requests a second. `--empty-rates` leaves them out.
     """
@@ -79,10 +82,11 @@ def _time(contenders: Sequence[Contender], rounds: int, seconds: int, rates: Seq
     _say("Warming up.")
     for contender in contenders:
         contender.warm_up()
-    for round in range(rounds):
-        _say(f"Round {round + 1} of {rounds}.")
-        for contender in contenders:
-            contender.run_round(seconds if contender.row.is_paced else math.ceil(seconds / 2))
+    for number in range(rounds):
+        _say(f"Round {number + 1} of {rounds}.")
+        for contender in sorted(contenders, key=lambda each: not each.row.is_headline):
+            if contender.row.is_headline or number % ROUNDS_APART == 0:
+                contender.run_round(number)
     for rate in rates:
         _say(f"{rate:,} requests a second.")
         for contender in contenders:

@@ -1,7 +1,7 @@
 """One row on one model store: the loads that it is put under, and its figures."""
 
+import math
 import time
-from collections import defaultdict
 from statistics import median
 
 import httpx
@@ -23,6 +23,9 @@ HEADROOM = 4
 FIRST_GUESS = 10_000
 """Of that rate."""
 
+FEWEST_ANSWERS = 100
+"""A load lasts a second, or until a slow service has given about so many."""
+
 LEAST_SHARE = 0.3
 TRIES = 3
 """uvicorn may hand all connections to one worker. A rival is loaded again if one did less than that share."""
@@ -38,13 +41,18 @@ class Contender:
         self._url = server.url + row.path
         self._fields = row.fields(server) if row.fields and isinstance(server, Shop) else {}
         self._best_rate = 0.0
-        self.rounds: defaultdict[str, list[float]] = defaultdict(list)
+        self.rounds: dict[int, dict[str, float]] = {}
+        """The `rate`, `p50`, `p99` and `cpu` in each round that it took part in."""
         self.paced: dict[int, np.ndarray] = {}
         """By arrival rate, the PERCENTILES in milliseconds."""
 
     def figure(self, name: str) -> float:
-        """The median over the rounds of `rate`, `p50`, `p99` or `cpu`."""
-        return median(self.rounds[name])
+        return median(figures[name] for figures in self.rounds.values())
+
+    def ratios_to(self, other: "Contender") -> list[float]:
+        """Of their rates, round by round, so that the machine's drift cancels."""
+        shared = sorted(self.rounds.keys() & other.rounds.keys())
+        return [self.rounds[number]["rate"] / other.rounds[number]["rate"] for number in shared]
 
     def warm_up(self) -> None:
         """The first answer must be a whole list, and in the experiment if it was meant to be."""
@@ -58,14 +66,13 @@ class Contender:
             raise SystemExit(f"{self.row.title} answered {response.text}")
         self._load(CONNECTIONS, 1)
 
-    def run_round(self, seconds: int) -> None:
-        self.rounds["p50"].append(self._load(1, 1)["p50"])
+    def run_round(self, number: int) -> None:
+        alone, seconds = self._load(1, 1), math.ceil(FEWEST_ANSWERS / (self._best_rate or FIRST_GUESS))
         for _ in range(TRIES):
             figures = self._load(CONNECTIONS, seconds)
             if figures["least_share"] >= LEAST_SHARE or isinstance(self.service.server, Shop):
                 break
-        for name in ("rate", "p99", "cpu"):
-            self.rounds[name].append(figures[name])
+        self.rounds[number] = figures | {"p50": alone["p50"]}
 
     def pace(self, rate: int, seconds: int) -> None:
         if rate <= MOST_USE * self.figure("rate"):
@@ -83,7 +90,7 @@ class Contender:
             raise SystemExit(f"{self.row.title}: {failed} requests failed.")
         # wrk also builds one request that it never sends.
         if (sent := int(figures["answers"]) + connections + 1) > len(bodies):
-            raise SystemExit(f"{self.row.title}: wrk ran out of new requests. Try fewer rounds or seconds.")
+            raise SystemExit(f"{self.row.title}: wrk ran out of new requests. Try fewer rounds.")
         self.service.spend(self.row, sent)
         self._best_rate = max(self._best_rate, figures["rate"])
         return figures | {"cpu": 1_000 * used.sum() / sent, "least_share": used.min() / used.sum()}

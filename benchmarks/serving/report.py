@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import median
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -53,8 +54,7 @@ def plot(contenders: Sequence[Contender], path: Path) -> None:
 
 
 def _speed(contender: Contender, contenders: Sequence[Contender]) -> list[str]:
-    rates = {(each.row, each.items): each.figure("rate") for each in contenders}
-    rate, first = contender.figure("rate"), contenders[0].items
+    entered, first = {(each.row, each.items): each for each in contenders}, contenders[0].items
     others = [
         (ROWS["pytorch"], contender.items),
         (contender.row, first) if contender.items != first else None,
@@ -62,10 +62,14 @@ def _speed(contender: Contender, contenders: Sequence[Contender]) -> list[str]:
     return [
         f"{contender.figure('p50'):.2f} ms",
         f"{contender.figure('p99'):.1f} ms",
-        f"{rate:,.0f}",
+        f"{contender.figure('rate'):,.0f}",
         f"{contender.figure('cpu'):.2f} ms",
-        *(f"{rate / rates[other]:.2f}" if other in rates else "" for other in others),
+        *(_spread(contender.ratios_to(entered[other])) if other in entered else "" for other in others),
     ]
+
+
+def _spread(ratios: list[float]) -> str:
+    return f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def _paced(contender: Contender, rates: Sequence[int]) -> list[str]:

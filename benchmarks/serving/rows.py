@@ -31,6 +31,8 @@ class Row(NamedTuple):
     service: ServiceName = "segue"
     is_paced: bool = False
     """Whether it is also timed at fixed arrival rates."""
+    is_headline: bool = False
+    """Such rows are timed in every round, one straight after another."""
     model: str = "blend"
     path: str = "/recommend"
     by_session: bool = False
@@ -54,11 +56,11 @@ def _model(name: str) -> Row:
 
 
 ROWS: dict[Name, Row] = {
-    "pytorch": Row("plain PyTorch", "pytorch", is_paced=True),
+    "pytorch": Row("plain PyTorch", "pytorch", is_paced=True, is_headline=True),
     "rectools": Row("RecTools", "rectools", is_paced=True),
     "empty": Row("empty FastAPI route", "empty", is_paced=True),
-    "blend": Row("blend", is_paced=True),
-    "redis": Row("blend by session, Redis", "segue on Redis", is_paced=True, by_session=True),
+    "blend": Row("blend", is_paced=True, is_headline=True),
+    "redis": Row("blend by session, Redis", "segue on Redis", is_paced=True, is_headline=True, by_session=True),
     "sqlite": Row("blend by session, SQLite", by_session=True),
     "experiment": Row(
         "blend in an experiment",
