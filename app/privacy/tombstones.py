@@ -54,6 +54,8 @@ class Tombstones:
 
     def __init__(self, documents: Mapping[str, bytes] | None = None) -> None:
         self.by_salt: dict[str, dict[int, Tombstone]] = {}
+        self._latest = 0
+        """No later event is covered, so nearly every one is let through without hashing its ids."""
         self.update(documents or {})
 
     def __bool__(self) -> bool:
@@ -64,7 +66,9 @@ class Tombstones:
             salt, _, owner = name.partition(":")
             if salt not in self.by_salt:
                 self.by_salt = self.by_salt | {salt: {}}
-            self.by_salt[salt][int(owner)] = Tombstone.decode(content)
+            stone = Tombstone.decode(content)
+            self._latest = max(self._latest, stone.until, stone.shared_until)
+            self.by_salt[salt][int(owner)] = stone
 
     def of(self, visitor: Visitor) -> Tombstone | None:
         found = [
@@ -73,7 +77,8 @@ class Tombstones:
         return reduce(Tombstone.joined, found) if found else None
 
     def cover(self, event: Event | LoggedEvent) -> bool:
-        return bool(self) and self.cover_ids(event.session_id, event.user_id, event.timestamp)
+        timestamp = event.timestamp
+        return timestamp <= self._latest and self.cover_ids(event.session_id, event.user_id, timestamp)
 
     def cover_ids(self, session_id: str | None, user_id: str | None, timestamp: int) -> bool:
         if user_id and (user := self.of(Visitor("user", user_id))) and user.ends(timestamp):
