@@ -14,6 +14,10 @@ CREATE TEMP TABLE arrived (
 CREATE TEMP TABLE merging (session INTEGER, user INTEGER);
 CREATE TEMP VIEW appending (now, start) AS SELECT 0, 0;
 
+-- In place of the foreign key's cascade. To check that key would cost every other event one more page to read.
+CREATE TEMP TRIGGER steps_go_with_visitor AFTER DELETE ON main.visitors
+BEGIN DELETE FROM steps WHERE number = old.number; END;
+
 CREATE TEMP TRIGGER append INSTEAD OF INSERT ON appending
 BEGIN
     -- Each history's lifetime starts again, but one that awaits the sweep is not revived.

@@ -22,7 +22,7 @@ CHECKPOINT_WAIT_MS = 100
 """For readers to leave the journal. Nobody can write meanwhile, and a backup may read for minutes."""
 
 PRAGMAS = (
-    *("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "secure_delete = ON"),
+    *("synchronous = FULL", "fullfsync = ON", "foreign_keys = OFF", "secure_delete = ON"),
     *("wal_autocheckpoint = 0", f"journal_size_limit = {JOURNAL_BYTES}"),
     *("cache_size = -16000", "temp_store = MEMORY"),  # Or a large commit would write some pages twice.
 )
