@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from app.store.interface import StoreUnavailableError
+from app.store.interface import StoreUnavailableError, require_format
 
 WRITE_WAIT_SECONDS = 5
 """Workers take turns to write. A longer wait means that something else has locked the file."""
@@ -37,7 +37,9 @@ def connect_writer(path: Path) -> sqlite3.Connection:
             path, timeout=WRITE_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
         (found,) = database.execute("PRAGMA user_version").fetchone()
-        if not found:
+        if found:
+            require_format(found, str(path), FORMAT)
+        else:
             database.execute("PRAGMA journal_mode = WAL")
         for pragma in PRAGMAS:
             database.execute(f"PRAGMA {pragma}")

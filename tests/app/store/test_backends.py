@@ -109,11 +109,14 @@ async def test_redis_in_a_newer_format_is_refused(on_redis, shared_redis):
 
 
 async def test_sqlite_in_a_newer_format_is_refused(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "db")) as database:
-        database.execute(f"PRAGMA user_version = {sqlite_file.FORMAT + 1}")
+    refusal = rf"format {sqlite_file.FORMAT + 1}.*Upgrade"
     async with aclosing(SqliteStore(tmp_path / "db", RETENTION)) as store:
-        with pytest.raises(SegueError, match=rf"format {sqlite_file.FORMAT + 1}.*Upgrade"):
+        with closing(sqlite3.connect(tmp_path / "db")) as database:
+            database.executescript(f"DROP TABLE visitors; PRAGMA user_version = {sqlite_file.FORMAT + 1}")
+        with pytest.raises(SegueError, match=refusal):
             await store.check()
+    with pytest.raises(SegueError, match=refusal):
+        SqliteStore(tmp_path / "db", RETENTION)
 
 
 async def test_the_sweep_empties_sqlite_of_one_click_sessions(tmp_path):
