@@ -115,7 +115,8 @@ def strongest(weights: sparse.csr_array, most: int) -> sparse.csr_array:
 
 def counts_of(graph: ItemGraph | Edges, kind: int, item_count: int) -> sparse.csr_array:
     """[the graph's rows, item_count] one kind of count."""
-    arrays = graph.counts[:, kind], graph.neighbours, graph.bounds
+    # With 64-bit bounds, SciPy would widen the neighbours too.
+    arrays = graph.counts[:, kind], graph.neighbours, graph.bounds.astype(np.int32)
     counts = sparse.csr_array(arrays, shape=(len(graph.totals), item_count), copy=True)
     counts.eliminate_zeros()
     return counts
@@ -124,4 +125,5 @@ def counts_of(graph: ItemGraph | Edges, kind: int, item_count: int) -> sparse.cs
 def narrowed(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
     """The matrix without its empty columns, and the numbers of those that are left."""
     columns, places = np.unique(matrix.indices, return_inverse=True)
-    return sparse.csr_array((matrix.data, places, matrix.indptr), (matrix.shape[0], len(columns))), columns
+    arrays = matrix.data, places.astype(matrix.indptr.dtype), matrix.indptr
+    return sparse.csr_array(arrays, (matrix.shape[0], len(columns))), columns

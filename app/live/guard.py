@@ -2,12 +2,13 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
+from msgspec import field
+
 from app.engine.knowledge import SUPPORT
-from app.store.events import SECOND, LoggedEvent
+from app.store.events import SECOND, LoggedEvent, Record
 from app.store.interface import DAY
 from app.visitors import MAX_HISTORY
 
@@ -40,12 +41,13 @@ class Status(IntEnum):
     VISITED = 2
 
 
-@dataclass(slots=True)
-class _Record:
+class _Record(Record):
     day: int
     events: int = 0
-    visits: dict[str, tuple[str, int]] = field(default_factory=dict)
-    """For each item, the first of the source's visitors to have it, and how often they did."""
+    visits: dict[str, int] = field(default_factory=dict)
+    """How often the source has had each item."""
+    firsts: dict[str, str] = field(default_factory=dict)
+    """Which of its visitors that was. Only a sender has more than one."""
 
 
 class Guard:
@@ -66,12 +68,12 @@ class Guard:
         if source in self.flooders:
             return False
         record, visitor = self._record(source, event), event.user_id or event.session_id or ""
-        first, visits = record.visits.get(item, (visitor, 0))
-        record.events += 1 if first == visitor else ECHO
+        is_echo = bool(event.sender) and record.firsts.get(item, visitor) != visitor
+        record.events += ECHO if is_echo else 1
         if record.events > limits.events:
             self._catch(source)
             return False
-        if first != visitor or visits >= limits.visits:
+        if is_echo or (visits := record.visits.get(item, 0)) >= limits.visits:
             return False
 
         if status != Status.VISITED:
@@ -79,7 +81,9 @@ class Guard:
                 self._support(item, source)
             if not event.trusted and len(self._supporters.get(item, ())) < SUPPORT:
                 return False
-        record.visits[item] = visitor, visits + 1
+        record.visits[item] = visits + 1
+        if event.sender:
+            record.firsts[item] = visitor
         self._size += visits == 0
         return True
 

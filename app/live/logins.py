@@ -31,9 +31,8 @@ class Logins:
         for session in [id for id in self._users if is_deleted(Visitor("session", id))]:
             self._drop(session)
 
-    def visitor(self, event: LoggedEvent) -> Visitor:
-        user = event.user_id or self._users.get(event.session_id or "")
-        return Visitor("user", user) if user else Visitor("session", event.session_id or "")
+    def user_of(self, event: LoggedEvent) -> str | None:
+        return event.user_id or self._users.get(event.session_id or "")
 
     def pairs(self) -> list[tuple[Visitor, Visitor]]:
         """Each session, and its user."""

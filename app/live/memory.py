@@ -1,8 +1,7 @@
 """One version's live memory: events in, and fresh knowledge for its engine out. One thread drives it."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from operator import attrgetter
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from app.live.counts import recount
 from app.live.guard import Guard, Status
 from app.live.index import LiveIndex
 from app.live.logins import Logins
-from app.live.ring import Ring, Row
+from app.live.ring import Ring
 from app.live.trails import Trails
 from app.privacy.tombstones import Tombstone, Tombstones
 from app.store.events import LoggedEvent
@@ -119,33 +118,35 @@ class LiveMemory:
         visitors = self._engine.knowledge.graph.popularity[self._stored.names.stored :, 0]
         return int(np.count_nonzero(visitors)) < len(visitors) // 2
 
-    def _rows(self, events: Sequence[LoggedEvent]) -> list[Row]:
-        ring, ids = self.ring, [event.item_id for event in events]
+    def _admitted(self, events: Sequence[LoggedEvent]) -> list[tuple[LoggedEvent, int, float]]:
+        """In order of time, each with its item's row in the version and its weight."""
+        ids = [event.item_id for event in events]
         items, start = self._stored.names.rows(ids), self._stored.manifest.live_start
         admitted = []
-        for event, status in zip(events, self._statuses(ids, items), strict=True):
+        for event, item, status in zip(events, items.tolist(), self._statuses(ids, items), strict=True):
             if self._tombstones.cover(event):
                 continue
             self.logins.note(event)
-            if self._weights(event.type) > 0 and self._guard.admits(event, status) and event.position > start:
-                admitted.append(event)
-        stored_items = dict(zip(ids, items.tolist(), strict=True))
+            weight = self._weights(event.type)
+            if weight > 0 and self._guard.admits(event, status) and event.position > start:
+                admitted.append((event, item, weight))
+        return sorted(admitted, key=lambda each: each[0].timestamp)
 
-        rows: list[Row] = []
-        for event in sorted(admitted, key=attrgetter("timestamp")):
-            item = stored_items[event.item_id]
+    def _rows(self, events: Sequence[LoggedEvent]) -> Iterator[tuple]:
+        """For the ring's next rows."""
+        row = self.ring.written
+        for event, item, weight in self._admitted(events):
             if item == UNKNOWN and (item := self._new_item(event.item_id)) == UNKNOWN:
                 continue
-            trail = self._trails.of(self.logins.visitor(event), event.session_id)
+            trail = self._trails.of(self.logins.user_of(event), event.session_id or "")
             if trail.is_copy(item, event.timestamp):
                 if trail.last_row == NO_ROW:
                     self._trails.drop(trail)
                 continue
-            previous, trail.last_row = trail.last_row, (ring.written + len(rows)) % ring.capacity
+            previous, trail.last_row, row = trail.last_row, row % self.ring.capacity, row + 1
             whose, when = (trail.owner, hash(event.source)), (event.timestamp, event.position)
-            weight, step = self._weights(event.type), step_to(trail.items, item)
-            rows.append(Row(item, *whose, *when, weight, *step, previous, trail, len(trail.items)))
-        return rows
+            step = step_to(trail.items, item)
+            yield item, *whose, *when, weight, *step, previous, trail, len(trail.items)
 
     def _statuses(self, ids: list[str], items: np.ndarray) -> list[int]:
         stored, is_ranked = self._stored, items != UNKNOWN

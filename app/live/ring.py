@@ -1,35 +1,31 @@
 """The live events, a row each, in a ring of fixed size."""
 
-from itertools import chain
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 
 from app.engine.retrieval import NO_ROW
 from app.learning.edges import NEARBY, NO_ITEM
-from app.live.trails import Trail
 
-
-class Row(NamedTuple):
-    item: int
-    owner: int
-    source: int
-    """A hash of `LoggedEvent.source`."""
-    timestamp: int
-    position: int
-    weight: float
-    visits: int
-    """How often the visitor had the item before."""
-    pairs: list[int]
-    """The item at each distance before it, or NO_ITEM where the pair does not count."""
-    previous: int
-    trail: Trail
-    length: int
-    """Of the trail, up to and including this row."""
+ROW = np.dtype(
+    [
+        ("items", np.int32),
+        ("owners", np.int64),
+        ("sources", np.int64),  # A hash of `LoggedEvent.source`.
+        ("timestamps", np.int64),
+        ("positions", np.int64),
+        ("weights", np.float32),
+        ("visits", np.int32),  # How often the visitor had the item before.
+        ("pairs", np.int32, NEARBY),  # The item at each distance before, or NO_ITEM if that does not count.
+        ("previous", np.int32),
+        ("trails", object),
+        ("lengths", np.int32),  # Of the trail, up to and including this row.
+    ]
+)
 
 
 class Ring:
-    """It has an array for each field of `Row`. Their last place is never written, and stands for NO_ROW."""
+    """It has an array for each field of ROW. Their last place is never written, and stands for NO_ROW."""
 
     def __init__(self, capacity: int, width: int) -> None:
         self.capacity, self.written = capacity, 0
@@ -51,17 +47,12 @@ class Ring:
         rows = np.flatnonzero(self.is_alive & chosen)
         return np.roll(rows, -rows.searchsorted(self.written % self.capacity))
 
-    def write(self, new: list[Row]) -> np.ndarray:
-        """Into the `next_rows`, which must be free."""
+    def write(self, values: Iterable[tuple]) -> np.ndarray:
+        """Each is a ROW. They go into the `next_rows`, which must be free."""
+        new = np.fromiter(values, ROW)
         rows = self.next_rows(len(new))
-        arrays: tuple[np.ndarray, ...] = (
-            *(self.items, self.owners, self.sources, self.timestamps, self.positions),
-            *(self.weights, self.visits, self.pairs, self.previous, self.trails, self.lengths),
-        )
-        for array, values in zip(arrays, zip(*new, strict=True), strict=bool(new)):
-            # Given a tuple, NumPy would first search every value for more dimensions.
-            flat = chain.from_iterable(values) if array.ndim > 1 else values
-            array[rows] = np.fromiter(flat, array.dtype).reshape(len(rows), *array.shape[1:])
+        for name in ROW.names or ():
+            getattr(self, name)[rows] = new[name]
         self.states[rows], self.is_alive[rows] = 0, True
         linked = rows[self.previous[rows] != NO_ROW]
         self.following[self.previous[linked]] = linked

@@ -1,12 +1,11 @@
 """An event as the log records it, and as it appears in a history."""
 
 import time
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
-from operator import itemgetter
 from typing import NamedTuple, Self
 
+import msgspec
 import orjson
 
 from app.visitors import Visitor
@@ -29,10 +28,14 @@ def datetime_of(timestamp: int) -> datetime:
     return EPOCH + timedelta(microseconds=timestamp)
 
 
-@dataclass(slots=True, kw_only=True)
-class Event:
-    """It is never changed. Frozen, it would take several times as long to make."""
+class Record(msgspec.Struct, gc=False):
+    """For what there is one of for each event. It is quick to make, and no collection ever walks it.
 
+    So it must never come to hold itself, however indirectly.
+    """
+
+
+class Event(Record, kw_only=True):
     item_id: str
     """Empty in a login that names no item."""
     timestamp: int
@@ -52,17 +55,16 @@ class Event:
         return visitors_of(self.session_id, self.user_id)
 
     def encode(self) -> bytes:
-        return orjson.dumps(self)
+        return msgspec.json.encode(self)
 
     @classmethod
     def decode(cls, record: bytes) -> Self:
-        return cls(**orjson.loads(record))
+        return msgspec.json.decode(record, type=cls)
 
 
-class LoggedEvent(NamedTuple):
+class LoggedEvent(Record):
     """What the models learn from an event of the log or the archive."""
 
-    position: int
     timestamp: int
     item_id: str
     session_id: str | None = None
@@ -70,10 +72,13 @@ class LoggedEvent(NamedTuple):
     trusted: bool = False
     sender: str | None = None
     type: str = "view"
+    position: int = 0
 
-    @classmethod
-    def decode(cls, position: int, record: bytes) -> Self:
-        return cls._make((position, *_LEARNED_FIELDS(orjson.loads(record))))
+    @staticmethod
+    def decode(position: int, record: bytes) -> "LoggedEvent":
+        event = _decode_logged(record)
+        event.position = position
+        return event
 
     @property
     def source(self) -> str:
@@ -81,7 +86,7 @@ class LoggedEvent(NamedTuple):
         return self.sender or (f"user:{self.user_id}" if self.user_id else f"session:{self.session_id}")
 
 
-_LEARNED_FIELDS = itemgetter(*LoggedEvent._fields[1:])
+_decode_logged = msgspec.json.Decoder(LoggedEvent).decode
 
 
 class Step(NamedTuple):

@@ -15,7 +15,7 @@ MOST_FILES = 10
 async def latest_events(store: Store, archive: Path, count: int) -> dict[int, Event]:
     """By position, newest first."""
     # The log is read first, since whatever it lacks by then is sure to be in the archive.
-    found = {position: Event.decode(record) for position, record in await store.read_latest(count)}
+    found = {entry.position: Event.decode(entry.record) for entry in await store.read_latest(count)}
     if missing := count - len(found):
         found |= await asyncio.to_thread(_archived, archive, min(found, default=math.inf), missing)
     return found

@@ -7,6 +7,7 @@ from itertools import chain, count, islice
 from typing import Any
 
 import orjson
+from msgspec.structs import astuple
 
 from app.store import redis_scripts as scripts
 from app.store.events import Event
@@ -160,7 +161,7 @@ class RedisStore:
         lifetimes = self._retention.lifetimes(additions)
         keys = [*(f"{PREFIX}{name}" for name in lifetimes), LOG, f"{PREFIX}position"]
         places, events = dict(zip(lifetimes, count(1))), []
-        for record, timestamp, ending, fingerprint, histories in additions:
+        for record, timestamp, ending, fingerprint, histories in map(astuple, additions):
             if fingerprint:
                 keys.append(f"{PREFIX}seen:{fingerprint.hex()}")
             seen = len(keys) if fingerprint else False

@@ -5,6 +5,7 @@ import math
 import time
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ class Replay:
                     yield events
             if entries:
                 self.position = entries[-1].position
-                yield [LoggedEvent.decode(*entry) for entry in entries]
+                yield [LoggedEvent.decode(entry.position, entry.record) for entry in entries]
             if len(entries) < ENTRIES_PER_READ:
                 self._whole_until = asked + LINGER_SECONDS / 2
                 return
@@ -93,8 +94,8 @@ def _files(archive: Path, span: Span) -> list[Path]:
 
 
 def _read(file: Path, after: int, before: float) -> list[LoggedEvent]:
-    events = read_columns(file, LoggedEvent._fields)
+    events = read_columns(file, LoggedEvent.__struct_fields__)
     positions = events["position"]
     events = events.with_columns(events["timestamp"].dt.epoch("us"))
     events = events.filter((positions > after) & (positions < min(before, 2**62)))
-    return list(map(LoggedEvent._make, events.iter_rows()))
+    return list(starmap(LoggedEvent, events.iter_rows()))

@@ -11,6 +11,7 @@ from importlib.resources import files
 from itertools import chain, count, islice
 
 import orjson
+from msgspec.structs import astuple
 
 from app.store.events import SECOND, now
 from app.store.interface import Addition, Retention, merges
@@ -63,7 +64,7 @@ def append_exposures(records: Sequence[bytes], database: sqlite3.Connection) -> 
 
 def _rows(additions: list[Addition], places: dict[str, int]) -> Iterable[tuple]:
     """With no None or bytes, which take several times as long to bind as the other types."""
-    for place, (record, timestamp, ending, fingerprint, histories) in enumerate(additions, 1):
+    for place, (record, timestamp, ending, fingerprint, histories) in enumerate(map(astuple, additions), 1):
         first, second = places[histories[0]], places[histories[1]] if len(histories) > 1 else 0
         yield place, record.decode(), timestamp, ending, bytearray(fingerprint or b"") or 0, first, second
 

@@ -47,7 +47,8 @@ async def _count(settings: Settings, sessions: set[str]) -> dict[str, Counter[Po
     archived = {position for position, _, _ in rows}
     async with aclosing(open_store(settings)) as store:
         # An archived entry lingers in the log, under the same position.
-        log = [LoggedEvent.decode(*entry) for entry in await store.read_log(0, WHOLE_LOG)]
+        entries = await store.read_log(0, WHOLE_LOG)
+        log = [LoggedEvent.decode(entry.position, entry.record) for entry in entries]
         rows += [(e.position, e.session_id, e.item_id) for e in log if e.position not in archived]
         histories = {name: await read_history(store, [Visitor("session", name)], "") for name in sessions}
     return {

@@ -60,7 +60,9 @@ ROWS: dict[Name, Row] = {
     "rectools": Row("RecTools", "rectools", is_paced=True),
     "empty": Row("empty FastAPI route", "empty", is_paced=True),
     "blend": Row("blend", is_paced=True, is_headline=True),
-    "redis": Row("blend by session, Redis", "segue on Redis", is_paced=True, is_headline=True, by_session=True),
+    "redis": Row(
+        "blend by session, Redis", "segue on Redis", is_paced=True, is_headline=True, by_session=True
+    ),
     "sqlite": Row("blend by session, SQLite", by_session=True),
     "experiment": Row(
         "blend in an experiment",

@@ -2,10 +2,10 @@
 
 import asyncio
 from contextlib import aclosing
-from dataclasses import asdict
 
 import polars as pl
 import pytest
+from msgspec.structs import asdict
 
 from app.errors import SegueError
 from app.store import archive

@@ -64,9 +64,9 @@ async def test_an_event_reads_the_same_from_either(store, folder):
     await post(store, "a")
     (entry,) = await store.read_log(0, 1)
     await file(store, folder)
-    expected = LoggedEvent(entry.position, 7, "a", "s", None, False, "x")
+    expected = LoggedEvent(7, "a", "s", sender="x", position=entry.position)
     assert [page async for page in Replay(None, folder, Span()).pages()] == [[expected]]
-    assert LoggedEvent.decode(*entry) == expected
+    assert LoggedEvent.decode(entry.position, entry.record) == expected
 
 
 async def test_a_reader_that_was_held_up_past_the_trimming_misses_nothing(store, folder, monkeypatch):
