@@ -74,6 +74,7 @@ class SqliteStore:
             raise SegueError(f"Cannot open {path}: {error}. Check SEGUE_DATA_DIR.") from error
 
     async def check(self) -> None:
+        await self._writer.open()
         require_format(self._read("PRAGMA user_version")[0][0], str(self._path), FORMAT)
         if self._writer.last_failed:  # It stays unavailable until some write succeeds.
             await self.lease("check", "", 0)

@@ -22,14 +22,24 @@ class Writer:
     """A write returns once it is on disk. If it fails, so does its whole group."""
 
     def __init__(self, path: Path, retention: Retention) -> None:
-        self._path, self._connection = path, connect_writer(path)
-        prepare_appends(retention, self._connection)
+        self._path, self._retention = path, retention
+        self._connection: sqlite3.Connection | None = None
+        try:
+            self._connected()
+        except sqlite3.OperationalError as error:
+            # The first to open the file makes the journal's index anew. On a full disk that can wait.
+            if error.sqlite_errorcode != sqlite3.SQLITE_IOERR_SHMSIZE:
+                raise
         self._thread = ThreadPoolExecutor(1, "sqlite")
         self._writes = Grouped[Write[Any], Any](lambda writes: self._in_thread(partial(_commit, writes)))
         self._appends = Grouped[list[Addition], int](
             lambda batches: self._in_thread(partial(append, batches, retention))
         )
         self.last_failed = False
+
+    async def open(self) -> None:
+        if not self._connection:
+            await self._in_thread(lambda _: None)
 
     async def run(self, write: Write[Result]) -> Result:
         return await self._writes.submit(write)
@@ -41,7 +51,8 @@ class Writer:
         await self._appends.finish()
         await self._writes.finish()
         self._thread.shutdown()
-        self._connection.close()
+        if self._connection:
+            self._connection.close()
 
     async def _in_thread(self, write: Write[Result]) -> Result:
         try:
@@ -53,9 +64,16 @@ class Writer:
         return result
 
     def _perform(self, write: Write[Result]) -> Result:
-        result = write(self._connection)
-        bound_journal(self._connection, self._path)
+        result = write(database := self._connected())
+        bound_journal(database, self._path)
         return result
+
+    def _connected(self) -> sqlite3.Connection:
+        if not self._connection:
+            database = connect_writer(self._path)
+            prepare_appends(self._retention, database)
+            self._connection = database
+        return self._connection
 
 
 def _commit(writes: list[Write[Any]], database: sqlite3.Connection) -> list[Any]:

@@ -23,6 +23,8 @@ class Fault(NamedTuple):
     """How calls must fail under it, and the only ways in which they may."""
     kills_workers: bool = False
     """All of them, once it has been felt."""
+    chances: frozenset[str] = frozenset()
+    """How calls may also fail, if a race goes badly."""
 
 
 @contextmanager
@@ -122,7 +124,13 @@ def faults_of(store: str) -> list[Fault]:
         Fault(f"One worker killed, {KILLS} times", workers_killed, frozenset({"broken"})),
         *(() if store == "sqlite" else REDIS_FAULTS),
         Fault("Data disk full", data_disk_full, on_full_disk),
-        Fault("Data disk full, then workers killed", data_disk_full, on_full_disk, kills_workers=True),
+        Fault(
+            "Data disk full, then workers killed",
+            data_disk_full,
+            on_full_disk,
+            kills_workers=True,
+            chances=AWAY if store == "sqlite" else frozenset(),
+        ),
         Fault("A corrupt version", version_corrupt),
         Fault("A corrupt version, then workers killed", version_corrupt, kills_workers=True),
     ]

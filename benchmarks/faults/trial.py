@@ -49,7 +49,7 @@ def _try(fault: Fault, rig: Rig, load: Load) -> Iterator[str]:
         f"{slowest:,.0f} ms",
         f"{_last_trouble(load, mended) - mended:.1f} s",
     )
-    allowed = fault.outcomes | {"broken"} if fault.kills_workers else fault.outcomes
+    allowed = fault.outcomes | fault.chances | ({"broken"} if fault.kills_workers else set())
     if unexpected := Counter({outcome: troubles[outcome] for outcome in troubles.keys() - allowed}):
         yield f"calls ended as {_listed(unexpected)}."
     if any(call.kind != "events" and call.outcome == "store_unavailable" for call in calls):

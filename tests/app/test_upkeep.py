@@ -1,20 +1,23 @@
 """A worker's upkeep, when its disk is full, its version is damaged or another replica is set up wrongly."""
 
 import gc
+import resource
 import shutil
 import weakref
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing, contextmanager
 
 import pytest
 
 from app import upkeep
 from app.bundle.versions import ModelStore
+from app.engine.query import Query
 from app.service import Service
 from app.settings import Settings
 from app.store import sqlite
 from app.store.backends import open_store
 from app.visitors import Visitor
 from benchmarks.faults.versions import publish
+from tests.posting import visit
 from tests.servers import RedisServer, SegueServer, until
 
 pytestmark = pytest.mark.anyio
@@ -51,6 +54,32 @@ async def test_a_worker_that_cannot_write_to_sqlite_serves_histories_and_recover
             assert await service.history([Visitor("user", "u7")])
             writer.execute("PRAGMA query_only = OFF")
             await until(lambda: not service.upkeep.fault)
+
+
+@contextmanager
+def no_file_can_grow():
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4_096, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+async def test_a_worker_with_no_room_to_open_sqlite_serves_and_recovers(settings, is_new):
+    if not is_new:
+        await open_store(settings).aclose()
+    async with AsyncExitStack() as stack:
+        with no_file_can_grow():
+            service = service_on(await stack.enter_async_context(aclosing(open_store(settings))), settings)
+            await stack.enter_async_context(service.upkeep.running())
+            assert await service.history([Visitor("user", "u7")]) is None
+            [outcome] = await service.rank([(Query(["i1"]), [])])
+            assert outcome.ranking.items and not outcome.fallback and service.upkeep.fault
+        await until(lambda: not service.upkeep.fault)
+        assert await service.record(visit("i1")) == 1
+        assert await service.history([Visitor("user", "u7")])
 
 
 async def test_the_watch_on_the_store_outlives_an_unforeseen_failure(settings, monkeypatch, caplog):
