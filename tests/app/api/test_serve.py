@@ -157,12 +157,15 @@ def test_a_request_in_flight_is_answered_before_a_clean_exit(model_store, tmp_pa
 
 
 def test_metrics_have_fine_buckets_and_no_label_that_a_caller_chose(on_sqlite):
-    on_sqlite.keyless.get("/made-up")
-    on_sqlite.recommend(history=["made-up"])
-    assert "made-up" not in on_sqlite.keyless.get("/metrics").text
-    assert samples(on_sqlite, "segue_requests_total", route="other", status="404")
-    assert samples(on_sqlite, "segue_recommendations_total", model="popular", fallback="unknown_history")
-    assert samples(on_sqlite, "segue_request_seconds_bucket", route="/recommend", le="0.0005")
+    def check():
+        on_sqlite.keyless.get("/made-up")
+        on_sqlite.recommend(history=["made-up"])
+        assert "made-up" not in on_sqlite.keyless.get("/metrics").text
+        assert samples(on_sqlite, "segue_requests_total", route="other", status="404")
+        assert samples(on_sqlite, "segue_recommendations_total", model="popular", fallback="unknown_history")
+        assert samples(on_sqlite, "segue_request_seconds_bucket", route="/recommend", le="0.0005")
+
+    on_sqlite.on_each_worker(check)  # A replica counts only its own requests.
 
 
 def test_it_listens_on_loopback_by_default(on_sqlite):
