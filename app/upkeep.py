@@ -93,7 +93,6 @@ class Upkeep:
             for stream in STREAMS
         ]
         chores = (
-            self._repeat("look at the store", self._look, WATCH_SECONDS, needs_store=False),
             self._repeat("archive", partial(self._archive, archivers), settings.archive_seconds),
             self._repeat("opening of arms' versions", self.follow_experiments, WATCH_SECONDS),
             self._repeat("snapshot", self._snapshot.save, WATCH_SECONDS),
@@ -104,7 +103,7 @@ class Upkeep:
             ),
             self._repeat("comparison of data folders", self._compare_folders, FOLDER_SECONDS),
         )
-        duties = list(map(asyncio.create_task, (self._take_up_versions(), *chores)))
+        duties = list(map(asyncio.create_task, (self._watch(), self._take_up_versions(), *chores)))
         try:
             yield
         finally:
@@ -140,6 +139,10 @@ class Upkeep:
         else:
             self.ready = True
             self._report(None)
+
+    async def _watch(self) -> None:
+        await asyncio.sleep(WATCH_SECONDS)  # `running` has just looked.
+        await self._repeat("look at the store", self._look, WATCH_SECONDS, needs_store=False)
 
     async def _look(self) -> None:
         try:

@@ -19,7 +19,7 @@ class Network:
         # The default pool is sized to the host, not the container, and spins when idle. Workers give the
         # parallelism instead.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # It slows a single request by 3%, and speeds up no batch.
+        options.enable_mem_pattern = False  # They slow a lone request by 3%, and gain a batch little.
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self.shapes = {node.name: node.shape for node in self._session.get_inputs()}
         self._outputs = [node.name for node in self._session.get_outputs()]

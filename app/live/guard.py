@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import field
 
 from app.engine.knowledge import SUPPORT
-from app.store.events import SECOND, LoggedEvent, Record
+from app.store.events import SECOND, LoggedEvent, Untracked
 from app.store.interface import DAY
 from app.visitors import MAX_HISTORY
 
@@ -41,7 +41,7 @@ class Status(IntEnum):
     VISITED = 2
 
 
-class _Record(Record):
+class _Record(Untracked):
     day: int
     events: int = 0
     visits: dict[str, int] = field(default_factory=dict)

@@ -8,11 +8,11 @@ import numpy as np
 from app.bundle.manifest import owner_hash
 from app.bundle.parts import NO_TIME
 from app.engine.retrieval import NO_ROW, Memories
-from app.store.events import Record
+from app.store.events import Untracked
 from app.visitors import MAX_HISTORY, Kind, Visitor
 
 
-class Trail(Record):
+class Trail(Untracked):
     kind: Kind
     id: str
     owner: int
@@ -37,9 +37,6 @@ class Trails:
         order = owners.argsort(kind="stable").astype(np.int32)
         # Not arrays, since NumPy's search would let go of the interpreter and have to wait for it again.
         self._order, self._owners = order.data, owners[order].data
-
-    def __len__(self) -> int:
-        return sum(map(len, self._trails.values()))
 
     def of(self, user_id: str | None, session_id: str) -> Trail:
         """The user's if there is one, which then takes over the session's."""

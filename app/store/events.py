@@ -28,14 +28,14 @@ def datetime_of(timestamp: int) -> datetime:
     return EPOCH + timedelta(microseconds=timestamp)
 
 
-class Record(msgspec.Struct, gc=False):
-    """For what there is one of for each event. It is quick to make, and no collection ever walks it.
+class Untracked(msgspec.Struct, gc=False):
+    """For what is made by the thousand. It is quick to make, and no collection ever walks it.
 
     So it must never come to hold itself, however indirectly.
     """
 
 
-class Event(Record, kw_only=True):
+class Event(Untracked, kw_only=True):
     item_id: str
     """Empty in a login that names no item."""
     timestamp: int
@@ -62,7 +62,7 @@ class Event(Record, kw_only=True):
         return msgspec.json.decode(record, type=cls)
 
 
-class LoggedEvent(Record):
+class LoggedEvent(Untracked):
     """What the models learn from an event of the log or the archive."""
 
     timestamp: int

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol, Self, get_args
 import orjson
 
 from app.errors import SegueError
-from app.store.events import Event, Record, Step, digest
+from app.store.events import Event, Step, Untracked, digest
 from app.visitors import MAX_HISTORY, Visitor
 
 FORMAT = 2
@@ -24,7 +24,7 @@ class StoreUnavailableError(Exception):
     """The store failed or was too slow. A write that ends this way may or may not have been applied."""
 
 
-class Addition(Record):
+class Addition(Untracked):
     """All that a store writes of an event."""
 
     record: bytes
@@ -60,7 +60,7 @@ class Retention:
         return {name: self.user if name.startswith("user:") else self.session for name in names}
 
 
-class LogEntry(Record, order=True):
+class LogEntry(Untracked, order=True):
     position: int
     record: bytes
     """As JSON."""

@@ -149,7 +149,7 @@ def test_a_full_memory_keeps_the_latest_events(bundle):
     live = Live(bundle, capacity=200).learn(sessions(30, "i1 old"))
     live.learn(sessions(500, "i30 recent"))
     assert 180 <= live.memory.ring.is_alive.sum() <= 200
-    assert len(live.memory._trails) <= 100
+    assert sum(map(len, live.memory._trails._trails.values())) <= 100
     assert (visitors(live, "old"), "recent" in top(live, "i30")) == (0, True)
     assert set(retrieved(live, "i30")) <= {"i30 recent", *retrieved(Live(bundle), "i30")}
 
